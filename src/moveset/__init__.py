@@ -1,0 +1,1 @@
+"""Hierarchical state machines for games."""

@@ -1,0 +1,1 @@
+"""What a machine is: the frozen model, and the plan that fixes the order of its behaviour."""

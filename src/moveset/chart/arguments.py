@@ -1,0 +1,94 @@
+"""Which of a change's arguments each `enter` on the way is given.
+
+This is worked out from the arguments' shape alone, so it is done once and not on each change.
+"""
+
+from dataclasses import dataclass
+from inspect import BoundArguments, Parameter, Signature
+from typing import NamedTuple
+
+from moveset.chart.model import Chart, Node
+
+# One of the change's arguments: a position among `args`, or a key of `kwargs`.
+Slot = int | str
+
+_VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
+
+
+class Shape(NamedTuple):
+    positional: int = 0
+    keywords: tuple[str, ...] = ()
+
+
+NO_ARGUMENTS = Shape()
+
+
+@dataclass(frozen=True, slots=True)
+class Misfit:
+    """Why a state cannot be entered with what it would be given."""
+
+    problem: str
+
+
+def bind(chart: Chart, index: int, receiver: int, shape: Shape) -> BoundArguments | Misfit:
+    """The slots that state `index` gets when a change carries `shape` to `receiver`."""
+    node = chart.nodes[index]
+    if not chart.nodes[receiver].contains(index):
+        shape = NO_ARGUMENTS
+    path = chart.lineage(index)[chart.nodes[receiver].depth :] if shape != NO_ARGUMENTS else []
+    first = next((step for step in path if step.signature is not None), None)
+    args: list[Slot] = list(range(shape.positional))
+    kwargs: dict[str, Slot] = {name: name for name in shape.keywords}
+    if node.signature is None and (first or node.children):
+        args, kwargs = [], {}
+    elif first and first is not node:
+        args, kwargs = _inherited(first, node, args, kwargs)
+    signature = node.signature or Signature()
+    try:
+        return signature.bind(*args, **kwargs)
+    except TypeError as error:
+        takes = f"enter{signature}" if signature.parameters else "no arguments"
+        return Misfit(f"{chart.title(index)} cannot be entered: {error}.\nIt takes {takes}.")
+
+
+def _inherited(
+    giver: Node, heir: Node, args: list[Slot], kwargs: dict[str, Slot]
+) -> tuple[list[Slot], dict[str, Slot]]:
+    """A descendant gets arguments through `*args`, or through parameters named as the target's."""
+    parameters = _parameters(heir)
+    kinds = {parameter.kind for parameter in parameters}
+    wanted = named(heir)
+    offered = dict(kwargs)
+    if Parameter.VAR_POSITIONAL not in kinds:
+        leading = [p.name for p in _parameters(giver) if p.kind <= Parameter.POSITIONAL_OR_KEYWORD]
+        offered |= dict(zip(leading, args, strict=False))
+        only = [p.name for p in parameters if p.kind is Parameter.POSITIONAL_ONLY]
+        args = [offered.pop(name) for name in only if name in offered]
+    takes_any = Parameter.VAR_KEYWORD in kinds
+    return args, {name: slot for name, slot in offered.items() if name in wanted or takes_any}
+
+
+def _parameters(node: Node) -> list[Parameter]:
+    return list(node.signature.parameters.values()) if node.signature else []
+
+
+def named(node: Node) -> dict[str, Parameter]:
+    """The state's parameters, without `*args` and `**kwargs`."""
+    return {p.name: p for p in _parameters(node) if p.kind not in _VARIADIC}
+
+
+def requires_arguments(node: Node) -> bool:
+    return any(p.default is Parameter.empty for p in named(node).values())
+
+
+def arity(signature: Signature | None) -> int | None:
+    """How many positional arguments it can take; None for any number."""
+    kinds = [p.kind for p in signature.parameters.values()] if signature else []
+    if Parameter.VAR_POSITIONAL in kinds:
+        return None
+    return sum(kind <= Parameter.POSITIONAL_OR_KEYWORD for kind in kinds)
+
+
+def declarer(chart: Chart, source: int, name: str) -> Node | None:
+    """The state whose parameter `name` is, in an expression at `source`; None for the owner's."""
+    return next((node for node in reversed(chart.lineage(source)) if name in named(node)), None)

@@ -1,0 +1,202 @@
+"""Expressions: the small, safe part of Python's syntax in which guards and times are written."""
+
+import ast
+import copy
+import keyword
+import re
+import unicodedata
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from moveset.chart.limits import MAX_EXPRESSION_DEPTH, MAX_EXPRESSION_LENGTH
+from moveset.errors import DefinitionError, Place
+
+_ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow)
+_COMPARISONS = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Is, ast.IsNot)
+_STRING_OR_QUOTED_NAME = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`((?:``|[^`])+)`""")
+_ALLOWED = (
+    "An expression may use the owner's public attributes, the state's parameters, elapsed, "
+    "literals, arithmetic, comparisons, and, or, not, abs, min, max and is_in."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Expression:
+    """A checked expression.
+
+    In `tree`, a `Name` may hold any text, since names can be quoted in backticks, and the
+    argument of `is_in` is always a string constant.
+    """
+
+    text: str
+    tree: ast.expr = field(compare=False, repr=False)
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The attributes and parameters that it reads, `elapsed` included."""
+        functions = {id(call.func) for call in self._calls()}
+        nodes = (node for node in ast.walk(self.tree) if id(node) not in functions)
+        return tuple(dict.fromkeys(node.id for node in nodes if isinstance(node, ast.Name)))
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        """The states that it asks about with `is_in`."""
+        return tuple(name for call in self._calls() if (name := state_asked(call)) is not None)
+
+    def to_python(self, read: Callable[[str], str], is_in: Callable[[str], str]) -> str:
+        """Python source, given the source that reads a name and the source that tests a state."""
+        return ast.unparse(_ToPython(read, is_in).visit(copy.deepcopy(self.tree)))
+
+    def _calls(self) -> Iterator[ast.Call]:
+        return (node for node in ast.walk(self.tree) if isinstance(node, ast.Call))
+
+
+def parse(text: str, place: Place | None = None) -> Expression:
+    """Check `text` against the allow-list. Nothing in it is ever run."""
+    text = text.strip()
+    try:
+        if len(text) > MAX_EXPRESSION_LENGTH:
+            raise _Refused(f"it is longer than {MAX_EXPRESSION_LENGTH:,} characters")
+        tree = _read(text)
+        _check(tree, depth=1, in_arithmetic=False)
+    except _Refused as refusal:
+        shown = text if len(text) <= 80 else text[:77] + "..."
+        problem = f"The expression {shown!r} cannot be used: {refusal}.\n{_ALLOWED}"
+        raise DefinitionError(problem, place) from None
+    return Expression(text, tree)
+
+
+def state_asked(call: ast.Call) -> str | None:
+    """The state that a checked call asks about, or None if it is not `is_in`."""
+    match call:
+        case ast.Call(func=ast.Name(id="is_in"), args=[ast.Constant(value=str(name))]):
+            return name
+    return None
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether Python source can hold `name` as it is."""
+    return (
+        name.isidentifier()
+        and not keyword.iskeyword(name)
+        and unicodedata.is_normalized("NFKC", name)
+    )
+
+
+def quote_name(name: str) -> str:
+    """`name` as an expression must write it."""
+    return name if is_plain_name(name) else "`" + name.replace("`", "``") + "`"
+
+
+class _Refused(Exception):
+    pass
+
+
+def _read(text: str) -> ast.expr:
+    quoted: dict[str, str] = {}
+    stem = "quoted"
+    while stem in unicodedata.normalize("NFKC", text):
+        stem += "_"
+
+    def stand_in(match: re.Match[str]) -> str:
+        if match[1] is None:
+            return match[0]
+        name = f"{stem}{len(quoted)}"
+        quoted[name] = match[1].replace("``", "`")
+        return f" {name} "
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(_STRING_OR_QUOTED_NAME.sub(stand_in, text).strip(), mode="eval").body
+    except SyntaxError as error:
+        raise _Refused(error.msg) from None
+    except (ValueError, RecursionError, MemoryError):
+        raise _Refused("it cannot be parsed") from None
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name):
+            node.id = quoted.get(node.id, node.id)
+        elif isinstance(node, ast.Attribute) and node.attr in quoted:
+            raise _Refused("a name in backticks cannot follow a dot")
+    return tree
+
+
+def _check(node: ast.expr, depth: int, in_arithmetic: bool) -> None:
+    if depth > MAX_EXPRESSION_DEPTH:
+        raise _Refused(f"it is nested more than {MAX_EXPRESSION_DEPTH} deep")
+    parts: list[ast.expr] = []
+    match node:
+        case ast.Constant(value=str()) if in_arithmetic:
+            # `"a" * 9999999999` would let a file fill the memory.
+            raise _Refused("it does arithmetic on text")
+        case ast.Constant(value=None | bool() | int() | float() | str()):
+            pass
+        case ast.Name(id=name) | ast.Attribute(attr=name) if name.startswith("_"):
+            raise _Refused(f"{name!r} is private")
+        case ast.Name():
+            pass
+        case ast.Attribute(value=ast.Name() | ast.Attribute() as value):
+            parts = [value]
+        case ast.BoolOp(values=values):
+            parts = values
+        case ast.UnaryOp(op=ast.Not() | ast.USub() | ast.UAdd(), operand=operand):
+            parts = [operand]
+        case ast.BinOp(left=left, op=op, right=right) if isinstance(op, _ARITHMETIC):
+            parts, in_arithmetic = [left, right], True
+        case ast.Compare(ops=ops) if all(isinstance(op, _COMPARISONS) for op in ops):
+            parts, in_arithmetic = _compared(node), False
+        case ast.Call(func=ast.Name(id="is_in"), args=[state], keywords=[]):
+            node.args = [ast.Constant(_state_name(state))]
+        case ast.Call(func=ast.Name(id="abs"), args=[_], keywords=[]):
+            parts = node.args
+        case ast.Call(func=ast.Name(id="min" | "max"), args=[_, _, *_], keywords=[]):
+            parts = node.args
+        case ast.Call():
+            raise _Refused("the only calls are abs(x), min(x, y), max(x, y) and is_in(State)")
+        case _:
+            raise _Refused(f"it has a part that is not allowed ({type(node).__name__})")
+    for part in parts:
+        _check(part, depth + 1, in_arithmetic)
+
+
+def _compared(node: ast.Compare) -> list[ast.expr]:
+    for op, right in zip(node.ops, node.comparators, strict=True):
+        is_none = isinstance(right, ast.Constant) and right.value is None
+        if isinstance(op, ast.Is | ast.IsNot) and not is_none:
+            raise _Refused("`is` compares with None only")
+    return [node.left, *node.comparators]
+
+
+def _state_name(node: ast.expr) -> str:
+    names = []
+    while isinstance(node, ast.Attribute):
+        names.append(node.attr)
+        node = node.value
+    match node:
+        case ast.Name(id=name) | ast.Constant(value=str(name)):
+            return ".".join([name, *reversed(names)])
+    raise _Refused("is_in takes the name of a state")
+
+
+@dataclass
+class _ToPython(ast.NodeTransformer):
+    read: Callable[[str], str]
+    is_in: Callable[[str], str]
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return ast.parse(self.read(node.id), mode="eval").body
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        if (state := state_asked(node)) is not None:
+            return ast.parse(self.is_in(state), mode="eval").body
+        return ast.Call(node.func, [self.visit(arg) for arg in node.args], [])
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        left, right = self.visit(node.left), self.visit(node.right)
+        if isinstance(node.op, ast.Pow):
+            # A float power overflows at once, where `9 ** 9 ** 9` would hang the game.
+            left = ast.BinOp(ast.Constant(1.0), ast.Mult(), left)
+        return ast.BinOp(left, node.op, right)

@@ -1,0 +1,15 @@
+"""Every bound that Moveset enforces."""
+
+MAX_DEPTH = 200
+MAX_STATES = 50_000
+MAX_FILE_BYTES = 32 * 1024 * 1024
+MAX_EXPRESSION_LENGTH = 2_000
+MAX_EXPRESSION_DEPTH = 50
+MAX_PUSHES = 200
+
+# In one call from outside: changes, and all steps (events, finishes, actions) taken together.
+MAX_CHAINED_CHANGES = 1_000
+MAX_CHAINED_STEPS = 100_000
+
+# In one frame. Past it, the rest of the frame's time is dropped.
+MAX_TIMED_CHANGES = 1_000

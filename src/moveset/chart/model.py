@@ -1,0 +1,172 @@
+"""The chart: one frozen description of a machine, however it was written.
+
+States are numbered in written order, parents first, from 0 for the machine itself. So a state's
+descendants are the numbers after its own, up to its `end`.
+
+A *track* is a part of the chart in which at most one chain of states is active: the machine has
+one, and each region of a parallel state starts another. The deepest active state of a track is
+its *tip*. The tips, one integer a track, are all that is needed to say what is active.
+"""
+
+from bisect import bisect_right
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from inspect import Signature
+from typing import Literal
+
+from moveset.chart.effects import Effect, flatten
+from moveset.chart.rule import Recall, Rule
+from moveset.errors import Place
+
+ROOT = 0
+Target = int | Recall[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """The keywords of a state's class."""
+
+    initial: bool = False
+    final: bool = False
+    parallel: bool = False
+    history: Literal["shallow", "deep"] | None = None
+    transparent: tuple[str, ...] = ()
+    restartable: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Hook:
+    """A method that the machine calls, on the state's object or on the owner.
+
+    It is given the state's object if it `takes_state`, then up to `arity` arguments.
+    """
+
+    attribute: str
+    on_owner: bool = False
+    takes_state: bool = False
+    arity: int | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Handler:
+    """A method marked `@on(event)`."""
+
+    source: int
+    events: tuple[Hashable, ...]
+    hook: Hook
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Node:
+    """One state in one position. The machine's `parent` is -1."""
+
+    index: int
+    end: int
+    parent: int
+    depth: int
+    track: int
+    children: tuple[int, ...]
+    name: str
+    place: Place
+    cls: type
+    # Other classes that mean this state: those that it replaced, or was renamed from.
+    aliases: tuple[type, ...]
+    options: Options
+    # Where an entry goes on to, when nothing asks for a descendant.
+    initial: tuple[Target, ...]
+    # By hook or phase. Every public method is here, since `call` may name any.
+    hooks: Mapping[str, Hook]
+    handlers: tuple[Handler, ...]
+    # What a change to it may carry. With none, the arguments pass on to its descendants.
+    signature: Signature | None
+    on_enter: tuple[Effect, ...] = ()
+    on_exit: tuple[Effect, ...] = ()
+
+    def contains(self, index: int) -> bool:
+        """Whether that state is this one or a descendant."""
+        return self.index <= index < self.end
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    nodes: tuple[Node, ...]
+    rules: tuple[Rule[int], ...] = ()
+    # Attributes, with their first values, of the owner that the machine makes if given none.
+    variables: Mapping[str, object] = field(default_factory=dict)
+    # SCXML's order for an event that several regions take: all the exits, then all the actions,
+    # then all the entries. By default each region's change is complete before the next starts.
+    simultaneous: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.nodes[ROOT].name
+
+    def lineage(self, index: int) -> list[Node]:
+        """From the machine down to that state."""
+        nodes = []
+        while index >= 0:
+            nodes.append(self.nodes[index])
+            index = nodes[-1].parent
+        return nodes[::-1]
+
+    def path(self, index: int) -> tuple[str, ...]:
+        """The names from the top level down to that state."""
+        return tuple(node.name for node in self.lineage(index)[1:])
+
+    def dotted(self, index: int) -> str:
+        """`Alive.Idle`"""
+        return ".".join(self.path(index))
+
+    def title(self, index: int) -> str:
+        """`Brain.Alive.Idle`"""
+        return ".".join((self.name, *self.path(index)))
+
+    def child_toward(self, parent: int, descendant: int) -> int:
+        children = self.nodes[parent].children
+        return children[bisect_right(children, descendant) - 1]
+
+    def common_ancestor(self, first: int, second: int) -> Node:
+        """The deepest state that contains both, which may be one of them."""
+        node = self.nodes[first]
+        while not node.contains(second):
+            node = self.nodes[node.parent]
+        return node
+
+    def starts_track(self, index: int) -> bool:
+        """Whether that state is the machine or a region."""
+        return index == ROOT or self.nodes[self.nodes[index].parent].options.parallel
+
+    def effects(self) -> Iterator[Effect]:
+        for node in self.nodes:
+            yield from flatten(node.on_enter + node.on_exit)
+        for rule in self.rules:
+            if isinstance(rule.action, tuple):
+                yield from flatten(rule.action)
+
+    @cached_property
+    def tracks(self) -> int:
+        return 1 + max(node.track for node in self.nodes)
+
+    @cached_property
+    def rules_at(self) -> Mapping[int, tuple[Rule[int], ...]]:
+        """The rules of each state that has any, in written order."""
+        found: dict[int, list[Rule[int]]] = {}
+        for rule in self.rules:
+            found.setdefault(rule.source, []).append(rule)
+        return {source: tuple(rules) for source, rules in found.items()}
+
+    @cached_property
+    def index_of(self) -> Mapping[object, list[int]]:
+        """The states that each name and each class can mean."""
+        found: dict[object, list[int]] = {}
+        for node in self.nodes:
+            for key in dict.fromkeys((node.cls, *node.aliases)):
+                found.setdefault(key, []).append(node.index)
+            if node.index != ROOT:
+                found.setdefault(node.name, []).append(node.index)
+        return found
+
+
+def state_of(target: Target) -> int:
+    return target if isinstance(target, int) else target.state

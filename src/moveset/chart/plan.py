@@ -1,0 +1,158 @@
+"""The order of behaviour: of exits, of entries, of rules and of those who may take an event.
+
+It is decided here, once. Back ends only translate it.
+"""
+
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from moveset.chart.arguments import NO_ARGUMENTS, Misfit, Shape, bind, requires_arguments
+from moveset.chart.model import ROOT, Chart, Handler, Node, Target, state_of
+from moveset.chart.rule import Prefix, Recall, Rule, event_key
+
+Taker = Handler | Rule[int]
+
+
+class Arrival(NamedTuple):
+    """The second half of a change: entering `top`, and the states below it towards `targets`."""
+
+    top: int
+    targets: tuple[Target, ...] = ()
+    # The state that the arguments are addressed to.
+    receiver: int = ROOT
+    shape: Shape = NO_ARGUMENTS
+    # `set`: no hook runs.
+    silent: bool = False
+    # `revert` and history: a state that requires arguments gets those that it last had.
+    recall: bool = False
+
+
+class Level(NamedTuple):
+    """Rules that are tested together. At most one of their sources is active at a time."""
+
+    track: int
+    rules: dict[int, list[Rule[int]]]
+
+
+def exits(chart: Chart, tip: int, top: int) -> list[Node]:
+    """The states of one track that are left to make room for `top`, child first."""
+    return chart.lineage(tip)[chart.nodes[top].depth :][::-1]
+
+
+def below(chart: Chart, index: int, targets: Sequence[Target]) -> tuple[Target, ...]:
+    """The targets that are still ahead once that state is entered."""
+    node = chart.nodes[index]
+    return tuple(t for t in targets if t != index and node.contains(state_of(t)))
+
+
+def entries(chart: Chart, arrival: Arrival) -> Iterator[Arrival]:
+    """The states that are entered in a straight line, parent first, each as the `top` of the rest.
+
+    The line ends at a leaf, or at a fork: a parallel state, or one whose history decides.
+    """
+    while True:
+        arrival = arrival._replace(targets=below(chart, arrival.top, arrival.targets))
+        yield arrival
+        node = chart.nodes[arrival.top]
+        ahead = arrival.targets or node.initial
+        if not node.children or node.options.parallel or state_of(ahead[0]) == node.index:
+            return
+        child = chart.child_toward(node.index, state_of(ahead[0]))
+        arrival = arrival._replace(top=child, targets=ahead)
+
+
+def misfit(chart: Chart, arrival: Arrival) -> Misfit | None:
+    """Why the arguments do not fit, judging only by states that are sure to be entered."""
+    if arrival.silent:
+        return None
+    for step in entries(chart, arrival):
+        node = chart.nodes[step.top]
+        bound = bind(chart, node.index, step.receiver, step.shape)
+        if isinstance(bound, Misfit) and not reuses_arguments(node, step):
+            return bound
+        if "enter" in node.hooks and not step.targets:
+            return None  # It may choose any child.
+    if not node.options.parallel or any(isinstance(t, Recall) for t in node.initial):
+        return None
+    regions = (misfit(chart, step._replace(top=region)) for region in node.children)
+    return next(filter(None, regions), None)
+
+
+def reuses_arguments(node: Node, arrival: Arrival) -> bool:
+    """Whether a state that is not given what it requires falls back on its last arguments."""
+    given = node.index == arrival.receiver and arrival.shape != NO_ARGUMENTS
+    return arrival.recall and not given and requires_arguments(node)
+
+
+def reach(chart: Chart, top: int) -> Node:
+    """The state inside which a change through `top` stays."""
+    return chart.nodes[top if chart.starts_track(top) else chart.nodes[top].parent]
+
+
+def conflict(chart: Chart, first_top: int, second_top: int) -> bool:
+    """Whether two changes would leave some of the same states."""
+    first, second = reach(chart, first_top), reach(chart, second_top)
+    return first.contains(second.index) or second.contains(first.index)
+
+
+def orthogonal(chart: Chart, first: int, second: int) -> bool:
+    """Whether the two states lie in different regions of one parallel state."""
+    ancestor = chart.common_ancestor(first, second)
+    return ancestor.options.parallel and ancestor.index not in (first, second)
+
+
+def is_end(chart: Chart, index: int) -> bool:
+    """Whether that state is, or is inside, a top-level final state."""
+    return index > ROOT and chart.nodes[chart.child_toward(ROOT, index)].options.final
+
+
+def timers(chart: Chart, source: int) -> list[Rule[int]]:
+    return [rule for rule in chart.rules_at.get(source, ()) if rule.trigger == "after"]
+
+
+def levels(chart: Chart, *, eager_only: bool = False) -> list[Level]:
+    """The `when` and `after` rules: by priority, then outermost source first, then as written."""
+
+    def rank(rule: Rule[int]) -> tuple[float, int, int]:
+        source = chart.nodes[rule.source]
+        return -rule.priority, source.depth, source.track
+
+    rules = [rule for rule in chart.rules if rule.trigger in ("when", "after")]
+    rules = [rule for rule in rules if rule.eager or not eager_only]
+    rules.sort(key=lambda rule: (rank(rule), rule.source))
+    return [
+        Level(track, {source: list(own) for source, own in groupby(level, lambda r: r.source)})
+        for (_, _, track), level in groupby(rules, rank)
+    ]
+
+
+def takers(chart: Chart, leaf: int, event: Hashable) -> list[Taker]:
+    """Who is offered an event at a leaf: by priority, then deepest first, handlers before rules."""
+    key = event_key(event)
+
+    def matches(pattern: Hashable) -> bool:
+        return pattern.matches(event) if isinstance(pattern, Prefix) else event_key(pattern) == key
+
+    found: list[Taker] = []
+    for node in reversed(chart.lineage(leaf)):
+        own: list[Taker] = [*node.handlers, *chart.rules_at.get(node.index, ())]
+        found += [taker for taker in own if any(map(matches, taker.events))]
+    return sorted(found, key=lambda taker: -taker.priority if isinstance(taker, Rule) else 0)
+
+
+def eventless(chart: Chart, leaf: int) -> list[Rule[int]]:
+    """The `always` rules that are offered at a leaf, in the order of an event's."""
+    sources = (node.index for node in reversed(chart.lineage(leaf)))
+    rules = (rule for source in sources for rule in chart.rules_at.get(source, ()))
+    return _by_priority(rule for rule in rules if rule.trigger == "always")
+
+
+def finishers(chart: Chart, source: int) -> list[Rule[int]]:
+    """The `on_finish` rules of a state, in the order in which they are tried."""
+    rules = chart.rules_at.get(source, ())
+    return _by_priority(rule for rule in rules if rule.trigger == "on_finish")
+
+
+def _by_priority(rules: Iterator[Rule[int]]) -> list[Rule[int]]:
+    return sorted(rules, key=lambda rule: -rule.priority)

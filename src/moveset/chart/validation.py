@@ -1,0 +1,80 @@
+"""Mistakes in a chart that would otherwise show only in the middle of a game."""
+
+from itertools import combinations
+
+from moveset.chart import plan
+from moveset.chart.arguments import Shape
+from moveset.chart.effects import Assign, expressions_in
+from moveset.chart.expression import Expression
+from moveset.chart.lookup import Unresolved, resolve
+from moveset.chart.model import ROOT, Chart, Node, Target, state_of
+from moveset.chart.rule import Recall, Rule
+from moveset.errors import DefinitionError, Place
+
+
+def validate(chart: Chart) -> None:
+    for node in chart.nodes:
+        _check_state(chart, node)
+    for rule in chart.rules:
+        _check_rule(chart, rule)
+    assigned = [effect.name for effect in chart.effects() if isinstance(effect, Assign)]
+    for name in (*chart.variables, *assigned):
+        if name.startswith("_"):
+            problem = f"{chart.name} sets the owner's {name!r}, which is private.\nRename it."
+            raise DefinitionError(problem, chart.nodes[ROOT].place)
+
+
+def _check_state(chart: Chart, node: Node) -> None:
+    def refuse(problem: str) -> DefinitionError:
+        return DefinitionError(f"{chart.title(node.index)} {problem}", node.place)
+
+    if node.index == ROOT and not node.children:
+        raise refuse("has no states.\nNest at least one State class in it.")
+    if node.options.history and not node.children:
+        raise refuse("has history but no children to remember.\nPut history on its parent.")
+    if node.options.parallel and not node.children:
+        raise refuse("is parallel but has no children.\nNest one state in it for each region.")
+    if node.options.final and node.index != ROOT and chart.starts_track(node.index):
+        raise refuse("is a region, which cannot be final.\nMake one of its children final.")
+    _check_targets(chart, node.index, node.initial, node.place)
+    for expression in expressions_in(node.on_enter + node.on_exit):
+        _check_expression(chart, node.index, expression, node.place)
+
+
+def _check_rule(chart: Chart, rule: Rule[int]) -> None:
+    for expression in rule.expressions():
+        _check_expression(chart, rule.source, expression, rule.place)
+    _check_targets(chart, rule.within or ROOT, rule.targets, rule.place)
+    if rule.within is not None and rule.within in map(state_of, rule.targets):
+        problem = f"A rule's targets must lie below {chart.title(rule.within)}."
+        raise DefinitionError(problem, rule.place)
+    takes_passed_arguments = rule.trigger in ("on", "on_finish") and not (rule.args or rule.kwargs)
+    if rule.targets and not takes_passed_arguments:
+        target = state_of(rule.targets[0])
+        shape = Shape(len(rule.args), tuple(rule.kwargs))
+        if misfit := plan.misfit(chart, plan.Arrival(target, rule.targets, target, shape)):
+            raise DefinitionError(misfit.problem, rule.place)
+
+
+def _check_targets(chart: Chart, scope: int, targets: tuple[Target, ...], place: Place) -> None:
+    for target in targets:
+        if not chart.nodes[scope].contains(state_of(target)):
+            problem = f"{chart.title(state_of(target))} is not inside {chart.title(scope)}."
+            raise DefinitionError(problem, place)
+        if isinstance(target, Recall):
+            _check_targets(chart, target.state, target.default, place)
+    for first, second in combinations(sorted(set(map(state_of, targets))), 2):
+        if not chart.nodes[first].contains(second) and not plan.orthogonal(chart, first, second):
+            raise DefinitionError(
+                f"{chart.title(first)} and {chart.title(second)} cannot be active together.\n"
+                "Several targets must lie in different regions of a parallel state.",
+                place,
+            )
+
+
+def _check_expression(chart: Chart, source: int, expression: Expression, place: Place) -> None:
+    for name in expression.states:
+        try:
+            resolve(chart, name, source)
+        except Unresolved as error:
+            raise DefinitionError(f"{expression.text!r} asks about {error}", place) from None

@@ -1,0 +1,102 @@
+"""The errors that Moveset raises, and the parts that their messages are made of."""
+
+import importlib
+import sys
+import warnings
+from collections.abc import Iterable
+from types import FrameType, ModuleType
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    """A line in a user's file. Line 0 stands for the file as a whole."""
+
+    file: str
+    line: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+class MovesetError(Exception):
+    """The base of every error that Moveset raises. The message starts with the place at fault."""
+
+    def __init__(self, problem: str, place: Place | None = None) -> None:
+        super().__init__(f"{place}: {problem}" if place else problem)
+        self.problem = problem
+        self.place = place
+
+
+class DefinitionError(MovesetError):
+    """A machine is described wrongly."""
+
+
+class RequestError(MovesetError, ValueError):
+    """A machine was asked for something that it cannot do. It is as it was before."""
+
+
+class LoopError(MovesetError):
+    """Changes or events kept causing one another."""
+
+
+class LoadError(MovesetError):
+    """A file or a text cannot be read."""
+
+
+class SnapshotError(MovesetError):
+    """A machine cannot be saved, or saved data cannot be restored."""
+
+
+class MovesetWarning(UserWarning):
+    """Something is allowed, but is probably not what was meant."""
+
+
+_CLASS_MACHINERY = ("typing", "abc", "types")
+
+
+def caller() -> Place | None:
+    """The innermost line of the user's code that is running now."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        module = str(frame.f_globals.get("__name__"))
+        is_library = module.startswith("moveset.") or module in _CLASS_MACHINERY
+        if not is_library or module.startswith("moveset.demo"):
+            return Place(frame.f_code.co_filename, frame.f_lineno)
+        frame = frame.f_back
+    return None
+
+
+def place_of(function: object, fallback: Place) -> Place:
+    """Where a function is defined."""
+    code = getattr(function, "__code__", None)
+    return Place(code.co_filename, code.co_firstlineno) if code else fallback
+
+
+def warn(problem: str, place: Place | None) -> None:
+    file, line = place or Place("<unknown>")
+    warnings.warn_explicit(problem, MovesetWarning, file, line)
+
+
+def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The known word that `word` is most likely a slip for, whatever the letter case."""
+    import difflib
+
+    folded = {name.casefold(): name for name in known}
+    matches = difflib.get_close_matches(word.casefold()[:200], folded, n=1, cutoff=cutoff)
+    return folded[matches[0]] if matches else None
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A line to end a message with, or nothing if no known word is close."""
+    match = closest(word, known)
+    return f"\nDid you mean {match!r}?" if match else ""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import a module that one of the package's extras brings."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MovesetError(
+            f'This needs {error.name}. In the Moveset folder, run: pip install ".[{extra}]"'
+        ) from None

@@ -1,0 +1,25 @@
+"""A kit for action games: a fighter to subclass, with skills, combos, clips and tuning files."""
+
+from moveset.fight._fields import FighterError
+from moveset.fight.brain import FighterBrain
+from moveset.fight.clips import Animator, Clip, ClipPlayer, Sounds
+from moveset.fight.combos import Combo, ComboTree, Effect
+from moveset.fight.config import FighterConfig
+from moveset.fight.fighter import Fighter, Outcome
+from moveset.fight.skills import Skill
+
+__all__ = [
+    "Animator",
+    "Clip",
+    "ClipPlayer",
+    "Combo",
+    "ComboTree",
+    "Effect",
+    "Fighter",
+    "FighterBrain",
+    "FighterConfig",
+    "FighterError",
+    "Outcome",
+    "Skill",
+    "Sounds",
+]

@@ -1,0 +1,162 @@
+"""The machine that every fighter starts from."""
+
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from moveset import Machine, Rules, State, on
+from moveset.fight._fields import INSTANT
+from moveset.fight.skills import Skill
+
+if TYPE_CHECKING:
+    from moveset.fight.fighter import Fighter
+
+F = TypeVar("F", bound="Fighter")
+
+
+class FighterBrain(Machine[F]):
+    """Subclass it to replace or add states, and to choose the default next state.
+
+    A fighter's methods reach it as the events `attack`, `defend`, `dodge`, `heal`, `flinch`,
+    `dizzy`, `guard_break` and `die`, so a state can take any of them first with `@on`.
+    While a state's `can_exit` is False, the fighter is not `ready` for a new move.
+    """
+
+    class Enter(State["Fighter"]):
+        """The entrance. It lasts as long as its animation."""
+
+        def enter(self) -> None:
+            self.owner.play_animation("enter")
+            self.owner.play_sound("enter")
+
+        def update(self, dt: float) -> None:
+            if self.can_exit():
+                self.finish()
+
+        def can_exit(self) -> bool:
+            return self.owner.animation_ended
+
+    class Idle(State["Fighter"]):
+        """At rest, or unable to act for `dizzy` seconds, after which it finishes."""
+
+        def enter(self, dizzy: float = 0.0) -> None:
+            self.dizzy = dizzy
+            dazed = dizzy and "dizzy" in self.owner.config.animations
+            self.owner.play_animation("dizzy" if dazed else "idle")
+
+        def update(self, dt: float) -> None:
+            if self.dizzy and self.elapsed >= self.dizzy:
+                self.dizzy = 0.0
+                self.owner.play_animation("idle")
+                self.finish()
+
+        def can_exit(self) -> bool:
+            return not self.dizzy
+
+        @on("dizzy")
+        def keep_the_longer(self, seconds: float) -> bool:
+            return seconds < self.dizzy - self.elapsed
+
+    class Attack(State["Fighter"]):
+        """One swing. The animation is stretched over the skill's phases, so both end together."""
+
+        def enter(self, skill: Skill) -> None:
+            self.owner.swing = self.owner.combo.hit(skill)
+            self.owner.play_animation(skill.animation or skill.name, skill.seconds)
+
+        def exit(self) -> None:
+            self.owner.swing = None
+
+        def can_exit(self) -> bool:
+            skill = self.owner.swing
+            if skill is None or self.is_in(self.Done):
+                return True
+            return self.elapsed >= skill.seconds - skill.cancel - INSTANT
+
+        class WindUp(State["Fighter"]): ...
+
+        class Active(State["Fighter"]):
+            # A long frame may enter and leave without an update, so entering strikes too.
+            def enter(self) -> None:
+                self.landed = False
+                if skill := self.owner.swing:
+                    self.owner.play_sound(skill.sound or skill.name)
+                self._strike()
+
+            def update(self, dt: float) -> None:
+                self._strike()
+
+            def _strike(self) -> None:
+                if not self.landed and (skill := self.owner.swing):
+                    self.landed = self.owner.strike(skill)
+
+        class Recovery(State["Fighter"]): ...
+
+        class Done(State["Fighter"], final=True): ...
+
+        @classmethod
+        def rules(cls, at: Rules[Any]) -> None:
+            at(cls.WindUp).after("swing.wind_up").go(cls.Active)
+            at(cls.Active).after("swing.active").go(cls.Recovery)
+            at(cls.Recovery).after("swing.recovery").go(cls.Done)
+            at(cls).on("flinch").go(cls.Done)
+
+    class Defense(State["Fighter"]):
+        """Hits are blocked for `seconds`. Any other move may cut it short."""
+
+        def enter(self, seconds: float) -> None:
+            self.seconds = seconds
+            self.owner.play_animation("defense")
+
+        def update(self, dt: float) -> None:
+            if self.elapsed >= self.seconds:
+                self.finish()
+
+    class Dodge(State["Fighter"]):
+        """Nothing hits the fighter for `seconds`."""
+
+        def enter(self, seconds: float) -> None:
+            self.seconds = seconds
+            self.owner.play_animation("dodge", seconds)
+            self.owner.play_sound("dodge")
+
+        def update(self, dt: float) -> None:
+            if self.can_exit():
+                self.finish()
+
+        def can_exit(self) -> bool:
+            return self.elapsed >= self.seconds
+
+    class RecoverHP(State["Fighter"]):
+        """Heals at once, and leaves the fighter open until the animation ends."""
+
+        def enter(self, amount: int) -> None:
+            self.owner.hp += amount
+            self.owner.play_animation("heal")
+            self.owner.play_sound("heal")
+
+        def update(self, dt: float) -> None:
+            if self.can_exit():
+                self.finish()
+
+        def can_exit(self) -> bool:
+            return self.owner.animation_ended
+
+    class Die(State["Fighter"], final=True):
+        def enter(self) -> None:
+            self.owner.hp = 0
+            self.owner.play_animation("die")
+            self.owner.play_sound("die")
+
+    def child_finished(self, child: type[State[Any]]) -> None:
+        """Go to the default next state."""
+        self.go(self.Idle)
+
+    @classmethod
+    def rules(cls, at: Rules[F]) -> None:
+        # Forced, so that a second swing or a second dizzy starts afresh.
+        at(cls).on("attack").when("ready").force(cls.Attack)
+        at(cls).on("defend").when("ready").force(cls.Defense)
+        at(cls).on("dodge").when("ready").force(cls.Dodge)
+        at(cls).on("heal").when("ready").force(cls.RecoverHP)
+        at(cls).on("dizzy").when("alive").force(cls.Idle)
+        at(cls.Defense).on("guard_break").go(cls.Idle)
+        at(cls).on("die").go(cls.Die)

@@ -1,0 +1,117 @@
+"""Animation in game time, and the two protocols through which a fighter is seen and heard."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from moveset.fight import _fields
+from moveset.fight._fields import FighterError
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """An animation: `frames` pictures over `seconds`, and `events` by frame, counted from 0."""
+
+    name: str
+    seconds: float = 0.5
+    frames: int = 1
+    loop: bool = False
+    speed: float = 1.0
+    events: Mapping[int, str] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        _fields.settle(
+            self,
+            name=_fields.text,
+            seconds=_fields.not_negative,
+            frames=_fields.counting,
+            loop=_fields.flag,
+            speed=_fields.positive,
+            events=_fields.table_of(_fields.text),
+        )
+        object.__setattr__(self, "events", dict(sorted(map(self._event, self.events.items()))))
+
+    def _event(self, item: tuple[object, str]) -> tuple[int, str]:
+        # The keys of TOML and JSON tables are always text.
+        key, name = str(item[0]), item[1]
+        if not key.isdecimal() or float(key) >= self.frames:
+            raise FighterError(
+                f"events.{key} must be a frame from 0 to {self.frames - 1}. "
+                "Set `frames` to the number of pictures in the clip."
+            )
+        return int(float(key)), name
+
+
+class Animator(Protocol):
+    """What a fighter needs of an animation system. `ClipPlayer` is one."""
+
+    def play(self, clip: Clip, seconds: float | None = None) -> None:
+        """Start `clip` from its beginning, stretched to last `seconds` if that is given."""
+
+    def update(self, dt: float) -> Iterable[str]:
+        """Advance, and return the events of the frames that began."""
+
+    @property
+    def time(self) -> float:
+        """Normalised time: 0 at the start of the clip and 1 at its end."""
+
+    def seek(self, time: float) -> None:
+        """Move to a normalised time, without the events on the way."""
+
+
+class Sounds(Protocol):
+    """What a fighter needs of a sound system."""
+
+    def play(self, name: str) -> None:
+        """Start the sound that the fighter's configuration calls `name`."""
+
+
+class ClipPlayer:
+    """An animator that only keeps time. A renderer reads its `clip`, and its `frame` or `time`."""
+
+    def __init__(self) -> None:
+        self.play(Clip("none", seconds=0))
+
+    def play(self, clip: Clip, seconds: float | None = None) -> None:
+        self.clip = clip
+        self._seconds = clip.seconds / clip.speed if seconds is None else seconds
+        self._time = 0.0 if self._seconds else 1.0
+
+    def seek(self, time: float) -> None:
+        self._time = time
+
+    def update(self, dt: float) -> list[str]:
+        if not self._seconds or not dt:
+            return []
+        clip, before = self.clip, self._time
+        time = before + dt / self._seconds
+        if abs(time - round(time)) < _fields.INSTANT:
+            time = float(round(time))
+        self._time = time if clip.loop else min(time, 1.0)
+        return self._events(before, self._time) if clip.events else []
+
+    def _events(self, before: float, after: float) -> list[str]:
+        """A frame's event fires as time moves on from its start, so the first frame has one too."""
+        frames = self.clip.frames
+        first, end = (math.ceil(time * frames - _fields.INSTANT) for time in (before, after))
+        # However long the step, a looping clip fires each of its events at most once in it.
+        first = max(first, end - frames)
+        due = sorted(((frame - first) % frames, name) for frame, name in self.clip.events.items())
+        return [name for wait, name in due if wait < end - first]
+
+    @property
+    def time(self) -> float:
+        """Normalised time. A looping clip counts on past 1."""
+        return self._time
+
+    @property
+    def ended(self) -> bool:
+        """Whether the clip has played through once."""
+        return self._time >= 1
+
+    @property
+    def frame(self) -> int:
+        """The picture to show, counted from 0."""
+        frame = math.floor(self._time * self.clip.frames + _fields.INSTANT)
+        return frame % self.clip.frames if self.clip.loop else min(frame, self.clip.frames - 1)

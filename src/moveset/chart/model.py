@@ -15,7 +15,7 @@ from functools import cached_property
 from inspect import Signature
 from typing import Literal
 
-from moveset.chart.effects import Effect, flatten
+from moveset.chart.effects import Effect, expressions_in, flatten
 from moveset.chart.rule import Recall, Rule
 from moveset.errors import Place
 
@@ -147,6 +147,14 @@ class Chart:
     @cached_property
     def tracks(self) -> int:
         return 1 + max(node.track for node in self.nodes)
+
+    @cached_property
+    def names_read(self) -> frozenset[str]:
+        """The attributes and parameters that any expression reads."""
+        found = [expression for rule in self.rules for expression in rule.expressions()]
+        for node in self.nodes:
+            found += expressions_in(node.on_enter + node.on_exit)
+        return frozenset(name for expression in found for name in expression.names)
 
     @cached_property
     def rules_at(self) -> Mapping[int, tuple[Rule[int], ...]]:

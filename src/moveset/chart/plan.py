@@ -46,18 +46,23 @@ def below(chart: Chart, index: int, targets: Sequence[Target]) -> tuple[Target, 
     return tuple(t for t in targets if t != index and node.contains(state_of(t)))
 
 
+def is_fork(node: Node, targets: Sequence[Target]) -> bool:
+    """Whether the way on from that state is more than one line, or is decided by history."""
+    return node.options.parallel or node.index in map(state_of, targets or node.initial)
+
+
 def entries(chart: Chart, arrival: Arrival) -> Iterator[Arrival]:
     """The states that are entered in a straight line, parent first, each as the `top` of the rest.
 
-    The line ends at a leaf, or at a fork: a parallel state, or one whose history decides.
+    The line ends at a leaf or at a fork.
     """
     while True:
         arrival = arrival._replace(targets=below(chart, arrival.top, arrival.targets))
         yield arrival
         node = chart.nodes[arrival.top]
-        ahead = arrival.targets or node.initial
-        if not node.children or node.options.parallel or state_of(ahead[0]) == node.index:
+        if not node.children or is_fork(node, arrival.targets):
             return
+        ahead = arrival.targets or node.initial
         child = chart.child_toward(node.index, state_of(ahead[0]))
         arrival = arrival._replace(top=child, targets=ahead)
 

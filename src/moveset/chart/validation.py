@@ -48,7 +48,7 @@ def _check_rule(chart: Chart, rule: Rule[int]) -> None:
     if rule.within is not None and rule.within in map(state_of, rule.targets):
         problem = f"A rule's targets must lie below {chart.title(rule.within)}."
         raise DefinitionError(problem, rule.place)
-    takes_passed_arguments = rule.trigger in ("on", "on_finish") and not (rule.args or rule.kwargs)
+    takes_passed_arguments = rule.trigger == "on" and not (rule.args or rule.kwargs)
     if rule.targets and not takes_passed_arguments:
         target = state_of(rule.targets[0])
         shape = Shape(len(rule.args), tuple(rule.kwargs))

@@ -1,0 +1,29 @@
+"""Game time, kept exact.
+
+The clock is a float, since adding to one is the cheapest thing that a frame can do. Two things
+keep its rounding from ever showing. Readings are snapped to a tick that divides every common
+frame rate, and the clock is wound back by whole seconds before it grows large enough to drift.
+"""
+
+import math
+
+from moveset.errors import Place, RequestError, caller
+
+TICKS_PER_SECOND = 36_000_000
+# A deadline counts as reached when it is this near.
+SLACK = 0.5 / TICKS_PER_SECOND
+WIND_BACK_AT = 256.0
+NEVER = math.inf
+
+
+def snap(seconds: float) -> float:
+    # Past 1e8 a float is coarser than a tick, and the product could overflow.
+    return round(seconds * TICKS_PER_SECOND) / TICKS_PER_SECOND if seconds < 1e8 else seconds
+
+
+def duration(value: object, what: str, place: Place | None = None) -> float:
+    """`value` as a length of time. Infinity is allowed, and means never."""
+    if hasattr(value, "__float__") and (seconds := float(value)) >= 0.0:
+        return seconds
+    problem = f"{what} must be a number of seconds, zero or more, not {value!r}."
+    raise RequestError(problem, place or caller())

@@ -1,0 +1,1 @@
+"""The plan, translated to Python source."""

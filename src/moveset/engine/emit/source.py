@@ -1,0 +1,60 @@
+"""Python source under construction, and the function that it becomes."""
+
+import itertools
+import linecache
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from moveset.chart.expression import is_plain_name
+
+_serials = itertools.count(1)
+
+
+class Source:
+    """Users' text reaches the code only as a constant, a `repr`, a checked name or a comment."""
+
+    def __init__(self, title: str, names: Mapping[str, object]) -> None:
+        self.depth = 0
+        self._title = title
+        self._names = {**names, "__name__": "moveset.generated"}
+        self._lines: list[str] = []
+
+    def line(self, code: str, comment: object = "") -> None:
+        remark = f"  # {_printable(str(comment))}" if comment else ""
+        self._lines.append(f"{'    ' * self.depth}{code}{remark}\n")
+
+    @contextmanager
+    def block(self, header: str, comment: object = "") -> Iterator[None]:
+        self.line(f"{header}:", comment)
+        length = len(self._lines)
+        self.depth += 1
+        yield
+        if len(self._lines) == length:
+            self.line("pass")
+        self.depth -= 1
+
+    def constant(self, stem: str, value: object) -> str:
+        """A name by which the code can reach `value`."""
+        name = f"{stem}_{len(self._names)}"
+        self._names[name] = value
+        return name
+
+    def compile(self, name: str) -> Callable[..., Any]:
+        """The function of that name. Tracebacks show its source for as long as it lives."""
+        file = f"<moveset {_printable(self._title)} #{next(_serials)}>"
+        text = "".join(self._lines)
+        exec(compile(text, file, "exec"), self._names)
+        function: Any = self._names[name]
+        linecache.cache[file] = (len(text), None, self._lines, file)
+        weakref.finalize(function, linecache.cache.pop, file, None)
+        return function  # type: ignore[no-any-return]
+
+
+def attribute(holder: str, name: str) -> str:
+    return f"{holder}.{name}" if is_plain_name(name) else f"getattr({holder}, {name!r})"
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else "?" for letter in text[:200])

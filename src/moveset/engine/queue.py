@@ -1,0 +1,20 @@
+"""Requests that wait for the step under way to complete."""
+
+from collections import deque
+
+from moveset.chart.model import ROOT
+from moveset.engine.records import Request, Subject
+from moveset.engine.run import LEAVING, Run
+
+
+def enqueue(run: Run, asker: int, subject: Subject) -> None:
+    if run.waiting is None:
+        run.waiting = deque()
+    # What a state asks for in its `exit` outlives it.
+    run.waiting.append(Request(ROOT if run.doing == LEAVING else asker, subject, run.doing))
+
+
+def drop_orphans(run: Run) -> None:
+    """A state that has been left steers no more. Call this between the exits and the entries."""
+    if run.waiting:
+        run.waiting = deque(r for r in run.waiting if r.asker == ROOT or run.is_active(r.asker))

@@ -1,1 +1,34 @@
 """Hierarchical state machines for games."""
+
+from moveset.authoring.machine import Machine, update_all
+from moveset.authoring.marks import on, until, wait
+from moveset.authoring.rules import Rules
+from moveset.authoring.state import State
+from moveset.engine.records import Change
+from moveset.errors import (
+    DefinitionError,
+    LoadError,
+    LoopError,
+    MovesetError,
+    MovesetWarning,
+    RequestError,
+    SnapshotError,
+)
+
+__all__ = [
+    "Change",
+    "DefinitionError",
+    "LoadError",
+    "LoopError",
+    "Machine",
+    "MovesetError",
+    "MovesetWarning",
+    "RequestError",
+    "Rules",
+    "SnapshotError",
+    "State",
+    "on",
+    "until",
+    "update_all",
+    "wait",
+]

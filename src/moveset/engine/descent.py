@@ -1,4 +1,4 @@
-"""The way down from a state where it is not a straight line: regions, history, a parent's choice."""
+"""The way down from a state where it forks: regions, history, and a parent's choice."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence

@@ -153,7 +153,8 @@ def _warn_of_near_miss(program: Program, event: Hashable) -> None:
     known = {
         other.name if isinstance(other, Enum) else other: other
         for other in program.events.values()
-        if isinstance(other, str | Enum) and not (isinstance(event, Enum) and type(other) is type(event))
+        if isinstance(other, str | Enum)
+        and not (isinstance(event, Enum) and type(other) is type(event))
     }
     if match := closest(event.name if isinstance(event, Enum) else event, known, cutoff=0.75):
         problem = f"{program.chart.name} knows no event {event!r}.\nDid you mean {known[match]!r}?"

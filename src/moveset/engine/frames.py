@@ -17,7 +17,9 @@ from moveset.errors import RequestError, caller
 
 
 def refuse_dt(dt: object) -> NoReturn:
-    raise RequestError(f"dt must be a finite number of seconds, zero or more, not {dt!r}.", caller())
+    raise RequestError(
+        f"dt must be a finite number of seconds, zero or more, not {dt!r}.", caller()
+    )
 
 
 def slow_frame(run: Run, dt: float) -> None:
@@ -38,7 +40,8 @@ def slow_frame(run: Run, dt: float) -> None:
     if run.program.has_always:
         perform(run, None)
     is_quiet = run.is_active(ROOT) and not run.delayed and not run.program.has_always
-    run.horizon = WIND_BACK_AT if is_quiet else 0.0
+    # Adding a NumPy float32, say, would coarsen the clock, so such a dt keeps to this path.
+    run.horizon = WIND_BACK_AT if is_quiet and isinstance(dt, float | int) else 0.0
     finish_frame(run, dt, _poll(run, ()))
 
 
@@ -99,7 +102,9 @@ def _catch_up(run: Run, first: StateData, dt: float) -> None:
     budget = MAX_TIMED_CHANGES
     state: StateData | None = first
     every_track = set(range(run.program.chart.tracks))
-    known = {id(other._mv_script): other._mv_script for other in _scripted(run) if other is not first}
+    known = {
+        id(other._mv_script): other._mv_script for other in _scripted(run) if other is not first
+    }
     while state is not None and budget:
         budget -= 1
         late = snap(overdue_by(run, state) or 0.0) if budget else 0.0

@@ -3,7 +3,17 @@
 from typing import NoReturn
 
 from moveset.chart.model import Chart
-from moveset.engine import clock, descent, events, frames, permission, scripts, settling, stack
+from moveset.engine import (
+    clock,
+    descent,
+    events,
+    frames,
+    permission,
+    queue,
+    scripts,
+    settling,
+    stack,
+)
 from moveset.engine.program import Program
 from moveset.errors import RequestError, caller
 
@@ -25,6 +35,7 @@ _FUNCTIONS = (
     frames.slow_frame,
     permission.allow,
     permission.is_cool,
+    queue.drop_orphans,
     refuse,
     scripts.close_script,
     scripts.open_script,

@@ -108,7 +108,9 @@ def _push(run: Run, move: Move) -> Step | None:
         push = next((push for push in reversed(run.stack) if push.target == target), None)
         return Step(move, (target,), push) if push else Step(move)
     if run.pauser(top):
-        problem = f"{run.program.chart.title(top)} is paused, so it cannot be pushed.\nPop back to it."
+        problem = (
+            f"{run.program.chart.title(top)} is paused, so it cannot be pushed.\nPop back to it."
+        )
     elif len(run.stack) >= MAX_PUSHES:
         raise RequestError(f"More than {MAX_PUSHES} states are pushed.", move.origin or caller())
     else:

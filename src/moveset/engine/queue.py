@@ -3,15 +3,17 @@
 from collections import deque
 
 from moveset.chart.model import ROOT
-from moveset.engine.records import Request, Subject
+from moveset.engine.records import Finish, Request, Subject
 from moveset.engine.run import LEAVING, Run
 
 
 def enqueue(run: Run, asker: int, subject: Subject) -> None:
     if run.waiting is None:
         run.waiting = deque()
-    # What a state asks for in its `exit` outlives it.
-    run.waiting.append(Request(ROOT if run.doing == LEAVING else asker, subject, run.doing))
+    # What a state asks for in its `exit` outlives it, but a finish never does.
+    if run.doing == LEAVING and not isinstance(subject, Finish):
+        asker = ROOT
+    run.waiting.append(Request(asker, subject, run.doing))
 
 
 def drop_orphans(run: Run) -> None:

@@ -9,7 +9,7 @@ from moveset.engine import routes
 from moveset.engine.descent import is_choice
 from moveset.engine.permission import check_arguments
 from moveset.engine.records import Change, Event, Finish, Move
-from moveset.engine.run import INACTIVE, LEAVING, STOPPED, Run
+from moveset.engine.run import INACTIVE, STOPPED, Run
 from moveset.engine.settling import submit
 from moveset.errors import Place, RequestError, caller
 
@@ -106,8 +106,7 @@ def send(run: Run, asker: int, event: Hashable, args: Args) -> bool:
 
 
 def finish(run: Run, asker: int) -> None:
-    # Unlike a request to change, a finish dies with its activation even if made in `exit`.
-    if run.is_active(asker) and run.doing != LEAVING:
+    if run.is_active(asker):
         submit(run, asker, Finish(asker))
 
 

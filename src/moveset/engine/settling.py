@@ -79,7 +79,7 @@ def _settle(run: Run) -> None:
     last = f"the event {subject.event!r}" if isinstance(subject, Event) else "no event"
     where = ", ".join(map(program.chart.title, run.leaves()))
     raise LoopError(
-        f"More than {MAX_CHAINED_STEPS:,} steps caused one another in {where}, ending with {last}.\n"
+        f"More than {MAX_CHAINED_STEPS:,} steps caused one another in {where}, up to {last}.\n"
         "Look for a handler or an action that keeps setting itself off.",
         caller(),
     )

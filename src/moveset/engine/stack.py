@@ -7,7 +7,7 @@ from moveset.engine.run import INACTIVE, Run
 
 
 def latest(run: Run, asker: int) -> Push | None:
-    """The push that `asker` would pop: the last one that is neither paused nor in another region."""
+    """The push that `asker` would pop: the last that is neither paused nor in another region."""
     for push in reversed(run.stack):
         if run.is_active(push.top) and not plan.orthogonal(run.program.chart, push.top, asker):
             return push

@@ -42,13 +42,19 @@ def direct(out: Source, chart: Chart, tip: int, arrival: Arrival, move: Move) ->
     with out.block("def change(run)"):
         parts.prologue(out)
         with out.block("try"):
-            if any({"exit", "script"} & node.hooks.keys() for node in exits):
+            has_hooks = any({"exit", "script"} & node.hooks.keys() for node in exits)
+            if has_hooks:
                 out.line(f"run.doing = {LEAVING}", "leaving")
             for node in exits:
                 _exit(out, chart, node, silent=False)
+            if has_hooks:
+                with out.block("if run.waiting"):
+                    out.line("drop_orphans(run)")
             for step in plan.entries(chart, arrival):
                 _enter(out, chart, step, "run.now", source)
-                _fork(out, chart, step, f"conclude(run, {{}}, {out.constant('move', move)}, {source})")
+                _fork(
+                    out, chart, step, f"conclude(run, {{}}, {out.constant('move', move)}, {source})"
+                )
             with out.block("if run.waiting"):
                 out.line("return conclude(run)")
         with out.block("except BaseException"):
@@ -85,7 +91,9 @@ def _enter(out: Source, chart: Chart, step: Arrival, moment: str, source: str) -
     with out.block("if state is None"):
         out.line(f"run.doing = {node.index}")
         out.line(f"state = run.state({node.index})")
-    args, kwargs = _keep_arguments(out, chart, node) if step.silent else _arguments(out, chart, step)
+    args, kwargs = (
+        _keep_arguments(out, chart, node) if step.silent else _arguments(out, chart, step)
+    )
     out.line(f"state._mv_since = {moment}")
     out.line(f"state._mv_came_from = {source}")
     _start_timers(out, chart, node, after_enter=False)

@@ -68,6 +68,9 @@ def _frame(out: Source, chart: Chart, walk: "_Walk", done: str) -> None:
         "if dt >= 0.0 and now < run.horizon and run.doing is None and run.program is program"
     ):
         out.line("run.now = now")
+    with out.block("elif run.program is not program", "another class of machine, or of owner"):
+        out.line("run.program.update(machine, dt)")
+        out.line(done)
     with out.block("else"):
         out.line("slow_frame(run, dt)")
         out.line(done)

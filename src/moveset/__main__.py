@@ -1,0 +1,3 @@
+from moveset.cli import main
+
+main()

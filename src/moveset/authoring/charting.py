@@ -1,0 +1,216 @@
+"""From a machine's class to its chart."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from inspect import Parameter, Signature
+from typing import Any
+
+from moveset.authoring.declaration import Imported, declaration_of, declarations, is_state_class
+from moveset.authoring.inspection import Findings, examine
+from moveset.authoring.rules import Rules
+from moveset.chart.limits import MAX_DEPTH, MAX_STATES
+from moveset.chart.lookup import Unresolved, resolve
+from moveset.chart.model import ROOT, Chart, Handler, Node, Target
+from moveset.chart.rule import Recall, Rule, map_target
+from moveset.chart.validation import validate
+from moveset.errors import DefinitionError, Place
+
+TAKES_ANYTHING = Signature(
+    [Parameter("args", Parameter.VAR_POSITIONAL), Parameter("kwargs", Parameter.VAR_KEYWORD)]
+)
+
+
+@dataclass(slots=True)
+class _Position:
+    """A place in the tree: the class that is there, and those that it replaced."""
+
+    cls: type
+    replaced: list[type] = field(default_factory=list)
+    is_initial: bool = False
+
+
+def build_chart(machine: type) -> Chart:
+    nodes = _Tree(machine).nodes
+    imported = declaration_of(machine).imported or Imported()
+    chart = Chart(tuple(nodes), (), imported.variables, imported.simultaneous)
+    nodes = [_with_imported_initial(chart, node) for node in nodes]
+    rules = tuple(rule for node in nodes for rule in _rules(chart, node))
+    chart = replace(chart, nodes=tuple(nodes), rules=rules)
+    validate(chart)
+    return chart
+
+
+class _Tree:
+    def __init__(self, machine: type) -> None:
+        self.nodes: list[Any] = []
+        self._machine = machine
+        self._tracks = 1
+        self._findings: dict[type, Findings] = {}
+        bases = [b for b in machine.__mro__[1:] if is_state_class(b) and _has_children(b)]
+        self._add(_Position(machine, bases), machine.__name__, -1, 0, 0, {})
+
+    def _add(
+        self,
+        position: _Position,
+        title: str,
+        parent: int,
+        depth: int,
+        track: int,
+        stand_ins: dict[type, type],
+    ) -> int:
+        cls, index = position.cls, len(self.nodes)
+        declaration = declaration_of(cls)
+        self._check_size(index, depth, declaration.place)
+        self.nodes.append(None)
+        if cls not in self._findings:
+            self._findings[cls] = examine(cls, title)
+        hooks, handlers, signature = self._findings[cls]
+        positions, stand_ins = _children(position, title, stand_ins)
+        children = []
+        for name, child in positions.items():
+            own_track = track
+            if declaration.options.parallel:
+                own_track, self._tracks = self._tracks, self._tracks + 1
+            children.append(
+                self._add(child, f"{title}.{name}", index, depth + 1, own_track, stand_ins)
+            )
+        imported = declaration.imported or Imported()
+        signature = signature or imported.parameters
+        if signature is None and declaration.imported and not children:
+            signature = TAKES_ANYTHING
+        marked = [
+            c for c, child in zip(children, positions.values(), strict=True) if child.is_initial
+        ]
+        initial: tuple[Target, ...] = (
+            () if declaration.options.parallel else (*marked, *children)[:1]
+        )
+        self.nodes[index] = Node(
+            index=index,
+            end=len(self.nodes),
+            parent=parent,
+            depth=depth,
+            track=track,
+            children=tuple(children),
+            name=cls.__name__,
+            place=declaration.place,
+            cls=cls,
+            aliases=(*position.replaced, *filter(None, [declaration.original])),
+            options=declaration.options,
+            initial=initial,
+            hooks=hooks,
+            handlers=tuple(Handler(index, events, hook) for events, hook in handlers),
+            signature=signature,
+            on_enter=imported.on_enter,
+            on_exit=imported.on_exit,
+        )
+        return index
+
+    def _check_size(self, index: int, depth: int, place: Place) -> None:
+        name = self._machine.__name__
+        if depth > MAX_DEPTH:
+            raise DefinitionError(f"{name} is nested more than {MAX_DEPTH} levels deep.", place)
+        if index > MAX_STATES:
+            raise DefinitionError(f"{name} has more than {MAX_STATES:,} states.", place)
+
+
+def _has_children(cls: type) -> bool:
+    return any(declaration.children for declaration in declarations(cls))
+
+
+def _children(
+    position: _Position, title: str, stand_ins: dict[type, type]
+) -> tuple[dict[str, _Position], dict[type, type]]:
+    """A state's children by name, and the replacements that are waiting for deeper states."""
+    found: dict[str, _Position] = {}
+    initial = None
+    for declaration in declarations(position.cls):
+        marked = []
+        inherited = list(found.values())
+        for name, cls in declaration.children.items():
+            if name in found:
+                if cls is not found[name].cls:
+                    found[name] = _Position(cls, [*found[name].replaced, found[name].cls])
+            elif deeper := _deeper_namesake(cls, inherited, stand_ins):
+                stand_ins = {**stand_ins, deeper: cls}
+                continue
+            else:
+                found[name] = _Position(cls)
+            replaced = found[name].replaced
+            was_initial = bool(replaced) and declaration_of(replaced[-1]).options.initial
+            if declaration_of(cls).options.initial and not was_initial:
+                marked.append(name)
+        if len(marked) > 1:
+            problem = f"{title} has two initial states, {marked[0]} and {marked[1]}.\nKeep one."
+            raise DefinitionError(problem, declaration_of(found[marked[1]].cls).place)
+        initial = marked[0] if marked else initial
+    for name, child in found.items():
+        child.is_initial = name == initial
+        while child.cls in stand_ins:
+            child.replaced.append(child.cls)
+            child.cls = stand_ins[child.cls]
+    # Code that names a child of a replaced state reaches its namesake here.
+    for declaration in (d for old in position.replaced for d in declarations(old)):
+        for name, cls in declaration.children.items():
+            if name in found and cls is not found[name].cls and cls not in found[name].replaced:
+                found[name].replaced.append(cls)
+    return found, stand_ins
+
+
+def _deeper_namesake(
+    cls: type, inherited: list[_Position], stand_ins: dict[type, type]
+) -> type | None:
+    """The inherited state, further down, that `cls` subclasses under the same name."""
+    namesakes = [base for base in cls.__mro__[1:] if base.__name__ == cls.__name__]
+    if not namesakes:
+        return None
+    below = {*_descendants([child.cls for child in inherited]), *stand_ins.values()}
+    return next((base for base in namesakes if base in below), None)
+
+
+def _descendants(classes: list[type]) -> Iterator[type]:
+    seen: set[type] = set()
+    while classes:
+        for declaration in declarations(classes.pop()):
+            fresh = set(declaration.children.values()) - seen
+            seen |= fresh
+            classes += fresh
+            yield from fresh
+
+
+def _with_imported_initial(chart: Chart, node: Node) -> Node:
+    """Apply what overrides the first child: a file's own initial targets, then history."""
+    initial = node.initial
+    imported = declaration_of(node.cls).imported
+    if (
+        imported
+        and imported.initial
+        and not any(chart.nodes[c].options.initial for c in node.children)
+    ):
+        initial = tuple(
+            map_target(t, lambda s: resolve(chart, s, node.index)) for t in imported.initial
+        )
+    if node.options.history:
+        default = tuple(target for target in initial if isinstance(target, int))
+        initial = (Recall(node.index, node.options.history == "deep", default),)
+    return node if initial is node.initial else replace(node, initial=initial)
+
+
+def _rules(chart: Chart, node: Node) -> Iterator[Rule[int]]:
+    at = Rules[Any]()
+    node.cls.rules(at)  # type: ignore[attr-defined]
+    for rule in at._finished():
+        yield _resolved(chart, node, rule)
+
+
+def _resolved(chart: Chart, holder: Node, rule: Rule[Any]) -> Rule[int]:
+    def find(state: object, near: int) -> int:
+        try:
+            return resolve(chart, state, near)
+        except Unresolved as error:
+            problem = (
+                f"A rule of {chart.title(near if near != ROOT else holder.index)} names {error}"
+            )
+            raise DefinitionError(problem, rule.place) from None
+
+    source = find(rule.source, holder.index)
+    return replace(rule.map(lambda state: find(state, source)), source=source)

@@ -1,0 +1,149 @@
+"""`Machine`: the outermost state, which the game makes and drives."""
+
+from collections.abc import Callable, Iterable
+from inspect import signature
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
+
+from moveset.authoring.inspection import HOOKS
+from moveset.authoring.programs import chart_of, program_for
+from moveset.authoring.rules import Name
+from moveset.authoring.state import Owner, State, reserved
+from moveset.chart.model import ROOT
+from moveset.engine import requests, routes
+from moveset.engine.program import Program
+from moveset.engine.records import Change
+from moveset.engine.run import STOPPED, Run
+from moveset.errors import DefinitionError, RequestError, caller
+
+S = TypeVar("S", bound=State[Any])
+
+
+class Machine(State[Owner]):
+    """Subclass this, and nest the states in it. Making one runs no hook."""
+
+    # By the owner's class. Each subclass has its own.
+    _mv_programs: ClassVar[dict[type, Program]] = {}
+    _mv_nested = False
+
+    if not TYPE_CHECKING:
+
+        def __init_subclass__(cls, **options):
+            super().__init_subclass__(**options)
+            cls._mv_programs = {}
+            # Each class compiles its own frame, so it must not inherit its base's.
+            for name in ("update", "late_update"):
+                if hasattr(getattr(cls, name), "_mv_generated"):
+                    setattr(cls, name, vars(Machine)[name])
+
+    def __init__(self, owner: Owner | None = None) -> None:
+        if self._mv_nested:
+            return
+        program = self._mv_programs.get(type(owner))
+        if program is None:
+            if owner is None and (variables := chart_of(type(self)).variables):
+                owner = SimpleNamespace(**variables)  # type: ignore[assignment]
+            program = program_for(type(self), type(owner))
+        Run(program, owner, self)
+
+    def start(self, /, *args: object, **kwargs: object) -> None:
+        """Enter the initial states, unless already running. The first `update` does this too."""
+        run = self._mv_run
+        if run.doing is None and not args and not kwargs:
+            try:
+                route = run.routes[ROOT][run.tips[0]][routes.START]
+            except KeyError:
+                pass
+            else:
+                route(run)
+                return
+        requests.start(run, args, kwargs)
+
+    def stop(self) -> None:
+        """Exit every state. Nothing more happens until `start` or `go`, which begin afresh."""
+        requests.stop(self._mv_run)
+
+    def update(self, dt: float) -> None:
+        """Run one frame: advance the clock by `dt` seconds, test the rules, update the states."""
+        self._mv_install("update")(self, dt)
+
+    def late_update(self, dt: float) -> None:
+        """Call `late_update` on the active states, parent first."""
+        self._mv_install("late_update")(self, dt)
+
+    def call(self, name: str, /, *args: object) -> None:
+        """Call the method of that name on each active state that has one, parent first."""
+        if name in HOOKS or not isinstance(name, str):
+            problem = f"call runs a phase of your own, such as 'draw', and {name!r} is not one."
+            raise RequestError(problem, caller())
+        run = self._mv_run
+        run.program.phases[name](run, *args)
+
+    def listen(self, callback: Callable[[Change], object]) -> Callable[[], None]:
+        """Give `callback` each change, once it is complete. Returns a function that stops this."""
+        return requests.listen(self._mv_run, callback)
+
+    @reserved
+    def running(self) -> bool:
+        """Whether it has started, and has not been stopped since."""
+        return self._mv_run.tips[0] >= 0
+
+    @reserved
+    def active(self) -> tuple[type[State[Any]], ...]:
+        """The active states in written order, the machine itself left out."""
+        return tuple(node.cls for node in self._mv_run.active()[1:])
+
+    @reserved
+    def leaves(self) -> tuple[type[State[Any]], ...]:
+        """The active states that have no active child."""
+        run = self._mv_run
+        return tuple(run.program.nodes[leaf].cls for leaf in run.leaves() if leaf != ROOT)
+
+    @overload
+    def __getitem__(self, state: type[S]) -> S: ...
+    @overload
+    def __getitem__(self, state: Name) -> State[Owner]: ...
+    def __getitem__(self, state: object) -> Any:
+        """That state's object, whether or not it is active."""
+        run = self._mv_run
+        return run.state(requests.locate(run, self._mv_index, state))
+
+    # Without this, `for x in brain` and `x in brain` would try `brain[0]`.
+    __iter__ = None
+
+    def __str__(self) -> str:
+        run = self._mv_run
+        if run.tips[0] < 0:
+            return "stopped" if run.tips[0] == STOPPED else "not started"
+        return ", ".join(map(run.program.chart.dotted, run.leaves()))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self if hasattr(self, '_mv_run') else 'not made'}>"
+
+    def _mv_install(self, name: str) -> Callable[..., None]:
+        """Put the compiled method on the class, so that later frames go straight to it."""
+        if not hasattr(self, "_mv_run"):
+            problem = f"{type(self).__name__}.__init__ must call super().__init__(owner)."
+            raise DefinitionError(problem, caller())
+        method: Any = getattr(self._mv_run.program, name)
+        method._mv_generated = True
+        method.__doc__ = getattr(Machine, name).__doc__
+        if self._mv_index == ROOT and getattr(type(self), name) is getattr(Machine, name):
+            setattr(type(self), name, method)
+        return method  # type: ignore[no-any-return]
+
+    def _mv_initialise(self) -> None:
+        """Nested in another machine, this is an ordinary state."""
+        initialise = type(self).__init__
+        self._mv_nested = True
+        try:
+            initialise(self, *[self.owner][: len(signature(initialise).parameters) - 1])
+        finally:
+            del self._mv_nested
+
+
+def update_all(machines: Iterable[Machine[Any]], dt: float) -> None:
+    """Update each machine in turn: quicker than a loop, most of all if they are of one class."""
+    machines = tuple(machines)
+    if machines:
+        machines[0]._mv_run.program.update_all(machines, dt)

@@ -1,0 +1,93 @@
+"""How a file becomes a machine: a reader sketches the states, and this makes their classes."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from inspect import Signature
+from typing import Any
+
+from moveset.authoring.declaration import Declaration, Imported
+from moveset.authoring.machine import Machine
+from moveset.authoring.programs import chart_of
+from moveset.authoring.state import State
+from moveset.chart.effects import Effect
+from moveset.chart.limits import MAX_DEPTH, MAX_STATES
+from moveset.chart.model import Options
+from moveset.chart.rule import Recall, Rule, map_target
+from moveset.errors import DefinitionError, Place
+
+
+@dataclass(eq=False)
+class Sketch:
+    """A state as a reader found it. Its name may be any printable text."""
+
+    name: str
+    place: Place
+    options: Options = field(default_factory=Options)
+    children: list["Sketch"] = field(default_factory=list)
+    parameters: Signature | None = None
+    # Descendants to enter by default, where that is not simply a child.
+    initial: tuple["Sketch | Recall[Sketch]", ...] = ()
+    on_enter: tuple[Effect, ...] = ()
+    on_exit: tuple[Effect, ...] = ()
+
+
+def machine_from(
+    root: Sketch,
+    rules: Iterable[Rule[Any]] = (),
+    *,
+    variables: Mapping[str, object] | None = None,
+    simultaneous: bool = False,
+    prefix: str = "",
+) -> type[Machine[Any]]:
+    """A checked `Machine` subclass whose hooks are the owner's methods.
+
+    A rule names a state by its `Sketch`, or by a name or path that is resolved from its source.
+    """
+    classes: dict[Sketch, Any] = {}
+    machine = _make(root, Machine, root.name, 0, classes)
+
+    def convert(state: Any) -> Any:
+        return classes[state] if isinstance(state, Sketch) else state
+
+    for sketch, cls in classes.items():
+        initial = tuple(map_target(target, convert) for target in sketch.initial)
+        imported = Imported(sketch.parameters, initial, sketch.on_enter, sketch.on_exit)
+        if sketch is root:
+            imported = replace(
+                imported,
+                rules=tuple(rule.map(convert) for rule in rules),
+                variables=dict(variables or {}),
+                simultaneous=simultaneous,
+                prefix=prefix,
+            )
+        cls._mv_declaration = replace(cls._mv_declaration, imported=imported)
+    chart_of(machine)
+    return machine  # type: ignore[no-any-return]
+
+
+def _make(sketch: Sketch, base: type, title: str, depth: int, classes: dict[Sketch, Any]) -> Any:
+    if depth > MAX_DEPTH:
+        raise DefinitionError(f"States are nested more than {MAX_DEPTH} levels deep.", sketch.place)
+    if len(classes) > MAX_STATES:
+        raise DefinitionError(f"There are more than {MAX_STATES:,} states.", sketch.place)
+    if not sketch.name or any(c == "\0" or "\ud800" <= c <= "\udfff" for c in sketch.name):
+        raise DefinitionError(f"{sketch.name!r} cannot be a state's name.", sketch.place)
+    classes[sketch] = None
+    children: dict[str, type] = {}
+    for child in sketch.children:
+        if child.name in children:
+            problem = f"{title} has two states named {child.name!r}.\nRename one."
+            raise DefinitionError(problem, child.place)
+        children[child.name] = _make(
+            child, State, f"{title}.{child.name}"[-500:], depth + 1, classes
+        )
+    # A state named `go` or `_x` is reached by its name alone, and not as an attribute.
+    attributes = {
+        name: cls
+        for name, cls in children.items()
+        if not (name.startswith("_") or name == "script" or hasattr(base, name))
+    }
+    declaration = Declaration(sketch.place, sketch.options, children)
+    namespace = {"__module__": "moveset", "__qualname__": title, "_mv_declaration": declaration}
+    classes[sketch] = type(sketch.name, (base,), attributes | namespace)
+    return classes[sketch]

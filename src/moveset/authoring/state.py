@@ -1,0 +1,202 @@
+"""`State`: what every state, and every machine, can do."""
+
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NoReturn, TypeVar, overload
+
+from moveset.authoring.declaration import Declaration, declaration_of, declare
+from moveset.authoring.rules import Name, P, Rules, Target
+from moveset.engine import requests
+from moveset.engine.run import StateData
+from moveset.errors import DefinitionError, Place, caller
+
+if TYPE_CHECKING:
+    import typing_extensions
+
+    from moveset.authoring.machine import Machine
+
+    Owner = typing_extensions.TypeVar("Owner", default=Any)
+else:
+    Owner = TypeVar("Owner")
+
+if TYPE_CHECKING:
+    reserved = property
+else:
+
+    def reserved(read):
+        """A property that explains itself when a state tries to use its name."""
+
+        def refuse(state, _value) -> NoReturn:
+            problem = f"{type(state).__name__} sets {read.__name__!r}, which Moveset reserves."
+            raise DefinitionError(f"{problem}\nUse another name.", caller())
+
+        return property(read, refuse)
+
+
+class State(StateData, Generic[Owner]):
+    """Subclass this for each state, and nest the classes. Every hook is optional.
+
+    A target is a state's class, its dotted path, its name, or an enum member of that name.
+    """
+
+    owner: Owner
+    """The game object that the machine drives."""
+
+    tree: ClassVar[Any] = None
+    """A behaviour tree from `moveset.tree`, ticked while this state is active."""
+
+    _mv_declaration: ClassVar[Declaration] = Declaration(Place(__name__))
+
+    if TYPE_CHECKING:
+
+        def __init_subclass__(
+            cls,
+            *,
+            initial: bool = False,
+            final: bool = False,
+            parallel: bool = False,
+            history: Literal["shallow", "deep"] | None = None,
+            transparent: tuple[str, ...] = (),
+            restartable: bool = False,
+        ) -> None: ...
+
+        # With `Any` in the union a state may choose any signature, yet `go(Idle, 1)` is rejected.
+        enter: Callable[[], object] | Any
+
+    else:
+
+        def __init_subclass__(cls, **options):
+            super().__init_subclass__()
+            if "_mv_declaration" not in vars(cls):
+                cls._mv_declaration = declare(cls, caller() or Place(cls.__module__), options)
+
+        def enter(self, *args, **kwargs):
+            """Called on entry, with the arguments of the change."""
+
+    def update(self, dt: float) -> None:
+        """Called once a frame, before the active child's."""
+
+    def late_update(self, dt: float) -> None:
+        """Called by the machine's `late_update`, before the active child's."""
+
+    def exit(self) -> None:
+        """Called on the way out, after the active child's."""
+
+    def pause(self) -> None:
+        """Called when a push interrupts this state."""
+
+    def resume(self) -> None:
+        """Called when a pop gives this state its place back."""
+
+    def can_exit(self) -> bool:
+        """While this is False, `go`, `push` and rules leave this state alone."""
+        return True
+
+    def child_finished(self, child: "type[State[Any]]") -> None:
+        """Called when a descendant finishes and none of its `on_finish` rules fires."""
+
+    @classmethod
+    def rules(cls, at: Rules[Any]) -> None:
+        """Declare rules, as in `at(cls.Idle).when("hp <= 0").go(cls.Dead)`."""
+        if imported := declaration_of(cls).imported:
+            at._declare(imported.rules)
+
+    @reserved
+    def parent(self) -> "State[Owner] | Any":
+        """The enclosing state; None for the machine."""
+        run = self._mv_run
+        parent = run.program.nodes[self._mv_index].parent
+        return run.state(parent) if parent >= 0 else None
+
+    @reserved
+    def machine(self) -> "Machine[Owner]":
+        """The outermost state."""
+        machine: Machine[Owner] = self._mv_run.states[0]
+        return machine
+
+    @reserved
+    def elapsed(self) -> float:
+        """Game seconds since entry. It stands still while paused, and is 0 while inactive."""
+        return self._mv_run.elapsed(self._mv_index)
+
+    @reserved
+    def came_from(self) -> "type[State[Any]] | None":
+        """The leaf that was left by the change that entered this state."""
+        return self._mv_class(self._mv_came_from)
+
+    @reserved
+    def current(self) -> "type[State[Any]] | None":
+        """The class of the active child. None for a parallel state."""
+        return self._mv_class(self._mv_run.current(self._mv_index))
+
+    @reserved
+    def previous(self) -> "type[State[Any]] | None":
+        """The class of the child that was last left. None for a parallel state."""
+        is_parallel = self._mv_run.program.nodes[self._mv_index].options.parallel
+        return None if is_parallel else self._mv_class(self._mv_previous)
+
+    @overload
+    def go(self, target: type[Target[P]], /, *args: P.args, **kwargs: P.kwargs) -> bool: ...
+    @overload
+    def go(self, target: Name, /, *args: object, **kwargs: object) -> bool: ...
+    def go(self, target: object, /, *args: object, **kwargs: object) -> bool:
+        """Change to `target`, giving the arguments to its `enter`. False if nothing will change."""
+        run = self._mv_run
+        if run.doing is None and not args and not kwargs:
+            try:
+                route = run.routes[self._mv_index][run.tips[0]][target]
+            except (KeyError, TypeError):
+                pass
+            else:
+                return route(run)
+        return requests.change(run, self._mv_index, "go", target, args, kwargs)
+
+    @overload
+    def force(self, target: type[Target[P]], /, *args: P.args, **kwargs: P.kwargs) -> bool: ...
+    @overload
+    def force(self, target: Name, /, *args: object, **kwargs: object) -> bool: ...
+    def force(self, target: object, /, *args: object, **kwargs: object) -> bool:
+        """Like `go`, but enters an active target again, and overrides `can_exit` and `final`."""
+        return requests.change(self._mv_run, self._mv_index, "force", target, args, kwargs)
+
+    def set(self, target: type[Target[...]] | Name, /) -> bool:
+        """In a parent's `enter`, choose the child. Elsewhere, `go` with no `enter` or `exit`."""
+        return requests.change(self._mv_run, self._mv_index, "set", target)
+
+    def revert(self, /, *args: object, **kwargs: object) -> bool:
+        """Go to the previous child. False if there is none."""
+        return requests.revert(self._mv_run, self._mv_index, args, kwargs)
+
+    @overload
+    def push(self, target: type[Target[P]], /, *args: P.args, **kwargs: P.kwargs) -> bool: ...
+    @overload
+    def push(self, target: Name, /, *args: object, **kwargs: object) -> bool: ...
+    def push(self, target: object, /, *args: object, **kwargs: object) -> bool:
+        """Like `go`, but pauses the states that it would exit, until `pop`."""
+        return requests.change(self._mv_run, self._mv_index, "push", target, args, kwargs)
+
+    def pop(self) -> bool:
+        """Exit the pushed state, and resume those that it paused."""
+        return requests.pop(self._mv_run, self._mv_index)
+
+    def send(self, event: Hashable, /, *args: object) -> bool:
+        """Offer an event. Returns whether something took it, or True if it has to wait."""
+        run = self._mv_run
+        if run.doing is None and not args:
+            try:
+                route = run.routes[self._mv_index][run.tips[0]][event.__class__, event]
+            except (KeyError, TypeError):
+                pass
+            else:
+                return route(run)
+        return requests.send(run, self._mv_index, event, args)
+
+    def finish(self) -> None:
+        """Say that this state's work is done."""
+        requests.finish(self._mv_run, self._mv_index)
+
+    def is_in(self, state: type[Target[...]] | Name, /) -> bool:
+        """Whether that state is active."""
+        return requests.is_in(self._mv_run, self._mv_index, state)
+
+    def _mv_class(self, index: int | None) -> "type[State[Any]] | None":
+        return None if index is None else self._mv_run.program.nodes[index].cls

@@ -1,0 +1,47 @@
+"""The `moveset` command. Each subcommand imports what it needs only when it is run."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from moveset.errors import MovesetError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"moveset {version('moveset')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Hierarchical state machines for games."""
+
+
+# One line a command: app.command()(name)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # States may be named in any script, and the terminal may not be UTF-8.
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="moveset")
+    except MovesetError as error:
+        typer.echo(str(error), err=True)
+        raise SystemExit(1) from None

@@ -71,6 +71,9 @@ class Machine(State[Owner]):
         """Call `late_update` on the active states, parent first."""
         self._mv_install("late_update")(self, dt)
 
+    # They stand in for the compiled methods, on each subclass too, and are not the user's own.
+    update._mv_generated = late_update._mv_generated = True  # type: ignore[attr-defined]
+
     def call(self, name: str, /, *args: object) -> None:
         """Call the method of that name on each active state that has one, parent first."""
         if name in HOOKS or not isinstance(name, str):

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from moveset.cli.demo import demo
 from moveset.errors import MovesetError
 
 app = typer.Typer(
@@ -33,6 +34,7 @@ def _options(
 
 
 # One line a command: app.command()(name)
+app.command()(demo)
 
 
 def main() -> None:

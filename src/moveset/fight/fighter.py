@@ -77,6 +77,7 @@ class Fighter:
 
     @hp.setter
     def hp(self, value: int) -> None:
+        _fields.number("hp", value)
         if self.alive:
             self._hp = _fields.whole("hp", max(0, min(value, self.config.max_hp)))
             if not self.alive:
@@ -90,12 +91,17 @@ class Fighter:
     def ready(self) -> bool:
         """Whether a new move may start: the fighter lives, and every active state can exit."""
         states = (self.brain[state] for state in self.brain.active)
-        return self.alive and all(getattr(state, "can_exit", _yes)() for state in states)
+        return self.alive and all(state.can_exit() for state in states)
 
     @property
     def vulnerable(self) -> bool:
         """Whether hits reach the fighter at all."""
         return self.alive and not self.brain.is_in(FighterBrain.Dodge)
+
+    @property
+    def armored(self) -> bool:
+        """Whether a hit leaves the fighter's move and animation as they are."""
+        return self.swing is not None and self.swing.armored
 
     # Moves
 
@@ -179,7 +185,7 @@ class Fighter:
             return Outcome.KILLED
         if skill.dizzy:
             self.dizzy(skill.dizzy)
-        if self.swing is None or not self.swing.armored:
+        if not self.armored:
             self._flinch()
         return Outcome.GUARD_BROKEN if broken else Outcome.HURT
 
@@ -273,7 +279,3 @@ class Fighter:
 
     def decode(self, data: Any) -> object:
         return skill_from_data("skill", data)
-
-
-def _yes() -> bool:
-    return True

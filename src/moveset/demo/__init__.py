@@ -1,0 +1,1 @@
+"""The game behind `moveset demo`. Only `view`, `devices` and `window` need pygame."""

@@ -1,0 +1,106 @@
+"""A fighter with a body in the world: what the player and all the enemies have in common."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import astuple
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from moveset.demo.physics import Body
+from moveset.demo.stages import FLOOR
+from moveset.fight import Fighter, FighterConfig, Outcome, Skill
+
+if TYPE_CHECKING:
+    from moveset.demo.world import World
+
+
+@cache
+def _config(kind: str) -> FighterConfig:
+    return FighterConfig.load(Path(__file__).parent / "tuning" / f"{kind}.toml")
+
+
+class Actor(Fighter):
+    """`kind` names its file in `tuning/`. `saved` lists the attributes that a subclass adds."""
+
+    kind: ClassVar[str]
+    saved: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, world: "World", x: float, y: float) -> None:
+        config = _config(self.kind)
+        self.world = world
+        self.home = (x, y)
+        # As attributes, so that a rule can say "distance < tuning.sight".
+        self.tuning = SimpleNamespace(**config.numbers)
+        self.body = Body(x, y, self.tuning.radius, self.tuning.height, on_ground=y == FLOOR)
+        super().__init__(config, sounds=world.sounds)
+
+    def update(self, dt: float) -> None:
+        super().update(dt)
+        self.body.move(dt, self.world.stage)
+
+    def face(self, direction: float) -> None:
+        if direction:
+            self.body.facing = 1 if direction > 0 else -1
+
+    def walk(self, speed: float) -> None:
+        self.face(speed)
+        self.body.vx = speed
+
+    def cue(self, kind: str, text: str = "") -> None:
+        self.world.cue(kind, self, text)
+
+    def reaches(self, other: "Actor", skill: Skill) -> bool:
+        ahead = (other.body.x - self.body.x) * self.body.facing
+        near = -self.body.radius <= ahead <= skill.reach + other.body.radius
+        return near and self.body.level_with(other.body, margin=10)
+
+    def targets(self, skill: Skill) -> Iterator["Actor"]:
+        return (foe for foe in self.world.foes_of(self) if self.reaches(foe, skill))
+
+    def take_hit(self, skill: Skill, attacker: Fighter | None = None) -> Outcome:
+        before = self.hp
+        outcome = super().take_hit(skill, attacker)
+        if outcome is not Outcome.MISSED:
+            if isinstance(attacker, Actor) and self.body.on_ground:
+                push = self.tuning.knockback * (1 + skill.damage / 25)
+                self.body.vx = math.copysign(push, self.body.x - attacker.body.x)
+            self.cue(outcome.value, str(before - self.hp))
+        return outcome
+
+    def animation_event(self, name: str) -> None:
+        super().animation_event(name)
+        self.cue(name)
+
+    def snapshot(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in self.saved}
+        return {**super().snapshot(), **own, "body": list(astuple(self.body))}
+
+    def restore(self, data: Mapping[str, Any]) -> None:
+        super().restore(data)
+        self.body = Body(*data["body"])
+        for name in self.saved:
+            setattr(self, name, data[name])
+
+
+class Enemy(Actor):
+    """Its properties are what its rules and its tree know of the player."""
+
+    @property
+    def foe(self) -> Actor:
+        return self.world.player
+
+    @property
+    def toward_foe(self) -> int:
+        return 1 if self.foe.body.x > self.body.x else -1
+
+    @property
+    def distance(self) -> float:
+        """To the player. The dead are infinitely far away."""
+        here, there = self.body, self.foe.body
+        return math.hypot(there.x - here.x, there.y - here.y) if self.foe.alive else math.inf
+
+    @property
+    def in_reach(self) -> bool:
+        return self.distance < self.next_skill.reach and self.body.facing == self.toward_foe

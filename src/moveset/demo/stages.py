@@ -1,0 +1,57 @@
+"""The two places of the game, in pixels, with y pointing down."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+FLOOR = 222
+
+
+class Tower(NamedTuple):
+    """A solid block that stands on the floor."""
+
+    left: int
+    right: int
+    top: int
+
+
+class Ladder(NamedTuple):
+    """It runs from the floor to `top`, where it can be stood on."""
+
+    x: int
+    top: int
+
+
+class Spawn(NamedTuple):
+    kind: str
+    x: int
+    y: int = FLOOR
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """Fighters stay between `left` and `right`. Passing `gate` leads on."""
+
+    name: str
+    left: int
+    right: int
+    spawns: tuple[Spawn, ...]
+    towers: tuple[Tower, ...] = ()
+    ladders: tuple[Ladder, ...] = ()
+    gate: int | None = None
+
+    @property
+    def centre(self) -> float:
+        return (self.left + self.right) / 2
+
+
+LEVEL = Stage(
+    "level",
+    left=0,
+    right=1120,
+    spawns=(Spawn("player", 50), Spawn("guard", 290)),
+    towers=(Tower(430, 510, 122), Tower(630, 710, 122)),
+    ladders=(Ladder(422, 122), Ladder(518, 122), Ladder(718, 122)),
+    gate=1050,
+)
+ARENA = Stage("arena", left=22, right=458, spawns=(Spawn("player", 120), Spawn("boss", 340, -40)))
+STAGES = {stage.name: stage for stage in (LEVEL, ARENA)}

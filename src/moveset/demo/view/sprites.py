@@ -1,0 +1,88 @@
+"""Putting a character on the canvas: posed, outlined, flashing when hit, with its swing's trail."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import pygame
+from pygame import Color, Surface, Vector2
+
+from moveset.demo.actor import Actor, Enemy
+from moveset.demo.view import figures, poses
+from moveset.demo.view.palette import EMBER, GOLD, INK, RED, TEAL, WHITE
+from moveset.demo.view.skeleton import Pen, Skeleton, ray
+
+
+class Figure(NamedTuple):
+    draw: Callable[[Pen, Skeleton, float, float, Color | None], None]
+    scale: float
+    shoulders: float
+    trail: Color
+
+
+FIGURES = {
+    "player": Figure(figures.knight, 1.1, 1, TEAL),
+    "guard": Figure(figures.guard, 1.15, 1, GOLD),
+    "boss": Figure(figures.warden, 2.5, 4, EMBER),
+}
+
+
+def warning(actor: Actor) -> Color | None:
+    """The colour of what an enemy is about to do: gold can be blocked, and red cannot."""
+    if not isinstance(actor, Enemy):
+        return None
+    if actor.swing is not None and poses.moment(actor) < 2:
+        return RED if actor.swing.breaks_guard else GOLD
+    return {"charge": GOLD, "crouch": RED, "leap": RED}.get(actor.animation)
+
+
+def draw_actor(canvas: Surface, actor: Actor, camera: int, clock: float, flash: bool) -> None:
+    figure, body = FIGURES[actor.kind], actor.body
+    at = poses.moment(actor)
+    skeleton = Skeleton(poses.pose(actor.animation, at), figure.shoulders)
+    sprite = blank(figure.scale)
+    pen = Pen(sprite, figure.scale, skeleton.pose.spin)
+    if actor.animation == "fly":
+        figures.wings(pen, skeleton, clock)
+    glow = warning(actor) if actor.alive else Color("#3a3550")
+    figure.draw(pen, skeleton, clock, min(1, abs(body.vx) / 120), glow)
+    picture = blank(figure.scale)
+    if actor.swing is not None and 0.97 < at < 2.2:
+        _trail(Pen(picture, figure.scale), figure, actor.animation, at)
+    picture.blit(outlined(sprite, flash))
+    place(canvas, picture, Vector2(body.x - camera, body.y), body.facing)
+
+
+def blank(scale: float) -> Surface:
+    return Surface((round(46 * scale) * 2, round(54 * scale) * 2), pygame.SRCALPHA)
+
+
+def outlined(sprite: Surface, flash: bool = False) -> Surface:
+    mask = pygame.mask.from_surface(sprite)
+    clear = (0, 0, 0, 0)
+    shadow = mask.to_surface(setcolor=INK, unsetcolor=clear)
+    result = Surface(sprite.get_size(), pygame.SRCALPHA)
+    result.blits([(shadow, offset) for offset in ((-1, 0), (1, 0), (0, -1), (0, 1))])
+    result.blit(mask.to_surface(setcolor=WHITE, unsetcolor=clear) if flash else sprite)
+    return result
+
+
+def place(canvas: Surface, sprite: Surface, feet: Vector2, facing: int) -> None:
+    sprite = pygame.transform.flip(sprite, facing < 0, False)
+    canvas.blit(sprite, sprite.get_rect(center=round(feet)))
+
+
+def _trail(pen: Pen, figure: Figure, animation: str, at: float) -> None:
+    """A crescent along the path that the weapon's tip has just taken, which thins as it ages."""
+    first, last = poses.pose(animation, 0.88), poses.pose(animation, at)
+    age = max(0, at - 1.3) / 0.9
+    outer, inner = [], []
+    for step in range(17):
+        part = step / 16
+        past = Skeleton(
+            poses.blend(first, last, 0.25 + 0.75 * (age + (1 - age) * part)), figure.shoulders
+        )
+        outer.append(past.hand + ray(past.pose.weapon, 24))
+        inner.append(past.hand + ray(past.pose.weapon, 24 - 10 * part * (1 - age)))
+    pen.polygon(figure.trail, outer + inner[::-1])
+    core = [a.lerp(b, 0.45) for a, b in zip(outer, inner, strict=True)]
+    pen.polygon(WHITE, outer[4:] + core[:3:-1])

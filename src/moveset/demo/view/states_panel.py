@@ -1,0 +1,44 @@
+"""Each character's live states and last changes, heard through `listen`."""
+
+from collections import deque
+
+from pygame import Rect, Surface
+
+from moveset import Change
+from moveset.demo.actor import Actor
+from moveset.demo.view import font, hud
+from moveset.demo.view.palette import DIM, EMBER, GOLD, TEAL, WHITE, WIDTH
+
+_CHANGES = 4
+
+
+class StatesPanel:
+    def __init__(self, actors: list[Actor]) -> None:
+        self._changes: dict[Actor, deque[Change]] = {}
+        for actor in actors:
+            self._changes[actor] = deque(maxlen=_CHANGES)
+            actor.brain.listen(self._changes[actor].appendleft)
+
+    def draw(self, canvas: Surface) -> None:
+        width = (WIDTH - 4) // len(self._changes)
+        for column, (actor, changes) in enumerate(self._changes.items()):
+            box = Rect(4 + column * width, 54, width - 4, 29 + font.LINE * _CHANGES)
+            hud.shade(canvas, box, 215)
+            canvas.set_clip(box.inflate(-4, 0))
+            x, y = box.left + 3, box.top + 3
+            font.write(canvas, actor.config.name, x, y, GOLD)
+            leaf = actor.brain[actor.brain.leaves[0]]
+            font.write(canvas, f"{leaf.elapsed:.1f} s", box.right - 3, y, DIM, align=1)
+            colour = TEAL if actor.kind == "player" else EMBER
+            font.write(canvas, str(actor.brain).replace(".", " > "), x, y + 11, colour)
+            for row, change in enumerate(changes):
+                top = y + 24 + font.LINE * row
+                font.write(canvas, f"{change.time:.1f}", x + 22, top, DIM, align=1)
+                right = font.write(canvas, _describe(change), x + 26, top, WHITE)
+                font.write(canvas, change.cause, right + 4, top, DIM)
+            canvas.set_clip(None)
+
+
+def _describe(change: Change) -> str:
+    source, target = (getattr(state, "__name__", "") for state in (change.source, change.target))
+    return f"{source} > {target}"

@@ -1,0 +1,63 @@
+"""The game in a window, and pictures of it in files."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pygame
+
+from moveset import MovesetError
+from moveset.demo.devices import Devices
+from moveset.demo.game import DT, Game
+from moveset.demo.view.palette import HEIGHT, WIDTH
+from moveset.demo.view.screen import Screen
+
+# SDL falls back to these when there is no display, and nobody could see their windows.
+_UNSEEN = ("dummy", "offscreen")
+_MOST_CATCHING_UP = 5
+
+
+def open_window() -> pygame.Surface | None:
+    """The window's surface, or None if there is no display."""
+    try:
+        pygame.display.init()
+        if pygame.display.get_driver() in _UNSEEN:
+            return None
+        pygame.display.set_caption("Moveset")
+        return pygame.display.set_mode((WIDTH, HEIGHT), pygame.SCALED | pygame.RESIZABLE)
+    except pygame.error:
+        return None
+
+
+def run(
+    window: pygame.Surface,
+    game: Game,
+    screen: Screen,
+    frames: int | None,
+    after_update: Callable[[], None],
+) -> None:
+    """Play in fixed steps, at the speed of the clock, until the player quits or `frames` pass."""
+    devices, clock, behind = Devices(), pygame.Clock(), 0.0
+    while game.running and game.frame != frames:
+        behind += clock.tick(1 / DT) / 1000
+        steps = max(1, int(behind / DT))
+        behind -= steps * DT
+        # The clock counts whole milliseconds and so runs fast; that is no debt to repay.
+        behind = max(0, behind)
+        for _ in range(min(steps, _MOST_CATCHING_UP)):
+            events = pygame.event.get()
+            if any(event.type == pygame.QUIT for event in events):
+                game.quit()
+            game.update(devices.read(events))
+            after_update()
+            if game.frame == frames:
+                break
+        screen.gamepad = devices.gamepad
+        window.blit(screen.draw())
+        pygame.display.flip()
+
+
+def save_picture(screen: Screen, path: Path) -> None:
+    try:
+        pygame.image.save(pygame.transform.scale_by(screen.draw(), 2), path)
+    except (pygame.error, OSError) as error:
+        raise MovesetError(f"The screenshot cannot be saved as {path}: {error}") from None

@@ -1,0 +1,126 @@
+"""One stage being played: its characters, its shockwaves, and what just happened on it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass
+from typing import Any, NamedTuple
+
+from moveset.demo.actor import Actor, Enemy
+from moveset.demo.boss import Boss
+from moveset.demo.controls import Controls
+from moveset.demo.guard import Guard
+from moveset.demo.player import Player
+from moveset.demo.stages import FLOOR, STAGES, Stage
+from moveset.fight import FighterBrain, Outcome, Sounds
+
+WAVE_HEIGHT = 16
+_WAVE_RADIUS = 6
+_SHOVE_SPEED = 200
+_ENEMIES: dict[str, type[Enemy]] = {enemy.kind: enemy for enemy in (Guard, Boss)}
+
+
+class Cue(NamedTuple):
+    """Something for the view to show, such as a hit or a footstep. Play never depends on it."""
+
+    kind: str
+    actor: Actor
+    text: str
+
+
+@dataclass(slots=True)
+class Wave:
+    """A shockwave that runs along the floor, and hits once."""
+
+    x: float
+    direction: int
+    spent: bool = False
+
+
+class World:
+    def __init__(self, stage: Stage, sounds: Sounds | None = None) -> None:
+        self.stage = stage
+        self.sounds = sounds
+        self.time = 0.0
+        self.waves: list[Wave] = []
+        self.cues: list[Cue] = []
+        start, *others = stage.spawns
+        self.player = Player(self, start.x, start.y)
+        self.enemies = [_ENEMIES[kind](self, x, y) for kind, x, y in others]
+        self.actors: list[Actor] = [self.player, *self.enemies]
+        self.boss = next((each for each in self.enemies if isinstance(each, Boss)), None)
+
+    def update(self, dt: float, controls: Controls) -> None:
+        self.cues = []
+        self.time += dt
+        self.player.control(controls)
+        for actor in self.actors:
+            actor.update(dt)
+        self._shove_player(dt)
+        self._move_waves(dt)
+
+    def foes_of(self, actor: Actor) -> Sequence[Actor]:
+        return self.enemies if actor is self.player else (self.player,)
+
+    def cue(self, kind: str, actor: Actor, text: str = "") -> None:
+        self.cues.append(Cue(kind, actor, text))
+
+    def add_wave(self, source: Actor, direction: int) -> None:
+        self.waves.append(Wave(source.body.x + direction * source.body.radius, direction))
+
+    @property
+    def at_gate(self) -> bool:
+        gate = self.stage.gate
+        return gate is not None and self.player.alive and self.player.body.x >= gate
+
+    @property
+    def won(self) -> bool:
+        return self.boss is not None and _fallen(self.boss)
+
+    @property
+    def lost(self) -> bool:
+        return _fallen(self.player)
+
+    def _shove_player(self, dt: float) -> None:
+        """Only a dodge passes through an enemy."""
+        body = self.player.body
+        if self.player.brain.is_in(FighterBrain.Dodge) or body.floats:
+            return
+        for enemy in self.enemies:
+            apart = body.x - enemy.body.x
+            overlap = body.radius + enemy.body.radius - abs(apart)
+            if overlap > 0 and enemy.alive and enemy.body.on_ground and body.level_with(enemy.body):
+                body.shift(math.copysign(min(overlap, _SHOVE_SPEED * dt), apart), self.stage)
+
+    def _move_waves(self, dt: float) -> None:
+        boss, body = self.boss, self.player.body
+        if boss is None or not boss.alive:
+            self.waves = []
+            return
+        for wave in self.waves:
+            wave.x += wave.direction * boss.tuning.wave_speed * dt
+            touches = abs(wave.x - body.x) < body.radius + _WAVE_RADIUS
+            if touches and body.y > FLOOR - WAVE_HEIGHT and not wave.spent:
+                outcome = self.player.take_hit(boss.config.skills["wave"], boss)
+                wave.spent = outcome is not Outcome.MISSED
+        self.waves = [wave for wave in self.waves if self.stage.left < wave.x < self.stage.right]
+
+    def snapshot(self) -> dict[str, Any]:
+        return {
+            "stage": self.stage.name,
+            "time": self.time,
+            "waves": [list(astuple(wave)) for wave in self.waves],
+            "actors": [actor.snapshot() for actor in self.actors],
+        }
+
+    @classmethod
+    def restored(cls, data: Mapping[str, Any], sounds: Sounds | None = None) -> "World":
+        world = cls(STAGES[data["stage"]], sounds)
+        world.time = data["time"]
+        world.waves = [Wave(*wave) for wave in data["waves"]]
+        for actor, saved in zip(world.actors, data["actors"], strict=True):
+            actor.restore(saved)
+        return world
+
+
+def _fallen(actor: Actor) -> bool:
+    return not actor.alive and actor.animation_ended

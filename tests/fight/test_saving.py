@@ -1,0 +1,83 @@
+import copy
+import json
+import pickle
+import runpy
+
+import pytest
+
+from moveset import MovesetError
+from moveset.fight import Fighter
+from tests.fight.ring import CONFIG, Heard, pair, run, standing
+from tests.needs import ROOT
+
+rollback = runpy.run_path(str(ROOT / "examples" / "rollback.py"))
+
+
+def through_json(fighters):
+    first, second = Fighter(CONFIG, sounds=Heard()), Fighter(CONFIG, sounds=Heard())
+    first.target, second.target = second, first
+    for new, old in zip((first, second), fighters, strict=True):
+        new.restore(json.loads(json.dumps(old.snapshot())))
+        assert new.sounds == []
+    return first, second
+
+
+def through_pickle(fighters):
+    return pickle.loads(pickle.dumps(fighters))
+
+
+def seen(fighter):
+    return str(fighter.brain), fighter.hp, fighter.swing, fighter.animation, fighter.animator.time
+
+
+@pytest.mark.parametrize("clone", [through_json, through_pickle, copy.deepcopy])
+def test_a_fight_that_is_saved_again_and_again_goes_as_one_that_is_not(clone):
+    plain, saved, states = pair(), pair(), set()
+    plain[0].hp = saved[0].hp = 60
+    for frame, buttons in enumerate(zip(*(rollback["mash"](s, 900) for s in (3, 4)), strict=True)):
+        if frame % 7 == 0:
+            saved = clone(saved)
+        for fighter, button in zip((*plain, *saved), buttons * 2, strict=True):
+            if button:
+                fighter.press(button)
+            run(fighter, frames=1)
+        assert list(map(seen, saved)) == list(map(seen, plain))
+        states |= {fighter.brain.current.__name__ for fighter in plain}
+    assert states >= {"Idle", "Attack", "Defense", "Dodge", "Die"}
+
+
+def test_restoring_brings_back_the_dead():
+    fighter = standing()
+    saved = fighter.snapshot()
+    fighter.hp = 0
+    fighter.restore(saved)
+    assert (fighter.hp, fighter.attack("light")) == (100, True)
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("version", 2, "version 2"),
+        ("hp", "full", "save.hp must be a number"),
+        ("swing", {"name": "x"}, "save.swing.damage is missing"),
+        ("combo", {}, "combo.position is missing"),
+        ("brain", {}, None),
+    ],
+)
+def test_a_wrong_save_is_refused_and_changes_nothing(key, value, message):
+    other, fighter = standing(), standing()
+    other.hp = 5
+    other.attack("heavy")
+    before = fighter.snapshot()
+    with pytest.raises(MovesetError, match=message):
+        fighter.restore({**other.snapshot(), key: value})
+    assert fighter.snapshot() == before
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rolling_back_8_frames_reaches_the_state_of_the_run_without_delay(seed):
+    local, remote = rollback["mash"](seed), rollback["mash"](seed + 100)
+    duel, rollbacks = rollback["play_with_rollback"](local, remote)
+    assert rollbacks == sum(map(bool, remote)) > 20
+    assert duel.snapshot() == rollback["play_on_time"](local, remote).snapshot()
+    assert duel.snapshot() != rollback["play_on_time"](local, [None] * len(local)).snapshot()

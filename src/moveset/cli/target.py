@@ -1,0 +1,123 @@
+"""From a command's argument to the machine that it names."""
+
+import importlib
+import importlib.util
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated, Any
+
+import typer
+
+from moveset.authoring.machine import Machine
+from moveset.errors import LoadError, MovesetError, Place, suggest
+
+MachineArgument = Annotated[
+    str,
+    typer.Argument(metavar="MACHINE", help="A chart's file, module:Class or file.py:Class."),
+]
+
+
+def machine_class(spec: str) -> type[Machine[Any]]:
+    """The machine of a chart's file, of `module:Class` or of `file.py:Class`.
+
+    Python code is imported, and so runs. `:Class` may be left out where there is only one machine.
+    """
+    source, _, name = spec.rpartition(":")
+    if not (source and _is_dotted(name)) or Path(spec).is_file():
+        source, name = spec, ""
+    if source.lower().endswith(".py"):
+        path = Path(source)
+        if not path.is_file():
+            raise LoadError("There is no such file.", Place(source))
+        return _machine_in(_import(source, path), name, source)
+    if name and _is_dotted(source) and not Path(source).is_file():
+        return _machine_in(_import(source, None), name, source)
+    from moveset.formats.loading import load
+
+    return load(spec)
+
+
+def _is_dotted(name: str) -> bool:
+    return all(part.isidentifier() for part in name.split("."))
+
+
+def _import(source: str, path: Path | None) -> ModuleType:
+    try:
+        if path is not None:
+            return _import_file(path.resolve())
+        _search_first(Path.cwd())
+        return importlib.import_module(source)
+    except MovesetError:
+        raise
+    except SyntaxError as error:
+        place = Place(error.filename or source, error.lineno or 0)
+        raise LoadError(f"This is not valid Python: {error.msg}.", place) from None
+    except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and f"{source}.".startswith(f"{error.name}."):
+            mend = "Run the command in the folder that holds it, or give file.py:Class."
+            raise LoadError(f"There is no module {source!r}.\n{mend}") from None
+        last = traceback.extract_tb(error.__traceback__)[-1]
+        raise LoadError(
+            f"Importing {source} raised {error!r}.\n"
+            'Keep code that starts the game under `if __name__ == "__main__":`.',
+            Place(last.filename, last.lineno or 0),
+        ) from error
+
+
+def _import_file(path: Path) -> ModuleType:
+    """Import it as Python would, so that it finds its neighbours and its package."""
+    folder, names = path.parent, [] if path.stem == "__init__" else [path.stem]
+    while (folder / "__init__.py").is_file():
+        folder, names = folder.parent, [folder.name, *names]
+    _search_first(folder)
+    name = ".".join(names)
+    if len(names) > 1 or path.stem == "__init__":
+        return importlib.import_module(name)
+    while name in sys.modules:
+        if getattr(sys.modules[name], "__file__", None) == str(path):
+            return sys.modules[name]
+        name += "_"
+    spec = importlib.util.spec_from_file_location(name, path)
+    if spec is None or spec.loader is None:
+        raise LoadError("Python cannot import this file.\nEnd its name in .py.", Place(str(path)))
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module
+
+
+def _search_first(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+
+
+def _machine_in(module: ModuleType, name: str, source: str) -> type[Machine[Any]]:
+    machines = {key: value for key, value in vars(module).items() if _is_machine(value)}
+    # Classes that `outline` and `load` make belong to no user's module.
+    own = [k for k, cls in machines.items() if cls.__module__ in (module.__name__, "moveset")]
+    choices = ", ".join(f"{source}:{key}" for key in own)
+    if not name:
+        if len(own) != 1:
+            many = f"has {len(own)} machines.\nName one: {choices}"
+            raise LoadError(f"{source} {many if own else 'defines no Machine subclass.'}")
+        name = own[0]
+    found: Any = module
+    for part in name.split("."):
+        if not hasattr(found, part):
+            mend = suggest(name, machines) or (f"\nIt has: {choices}" if own else "")
+            raise LoadError(f"{source} has no {name!r}.{mend}")
+        found = getattr(found, part)
+    if not _is_machine(found):
+        mend = f"\nIts machines are: {choices}" if own else ""
+        raise LoadError(f"{source}:{name} is not a Machine subclass.{mend}")
+    machine: type[Machine[Any]] = found
+    return machine
+
+
+def _is_machine(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, Machine) and value is not Machine

@@ -14,6 +14,8 @@ from moveset.errors import (
     RequestError,
     SnapshotError,
 )
+from moveset.formats.enums import from_enum
+from moveset.formats.loading import load
 
 __all__ = [
     "Change",
@@ -27,6 +29,8 @@ __all__ = [
     "Rules",
     "SnapshotError",
     "State",
+    "from_enum",
+    "load",
     "on",
     "until",
     "update_all",

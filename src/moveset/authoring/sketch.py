@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from inspect import Signature
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from moveset.authoring.declaration import Declaration, Imported
 from moveset.authoring.machine import Machine
@@ -14,6 +14,17 @@ from moveset.chart.limits import MAX_DEPTH, MAX_STATES
 from moveset.chart.model import Options
 from moveset.chart.rule import Recall, Rule, map_target
 from moveset.errors import DefinitionError, Place
+
+if TYPE_CHECKING:
+
+    class _HasAnyState(type):
+        def __getattr__(cls, name: str) -> Any: ...
+
+    class Loaded(Machine[Any], metaclass=_HasAnyState):
+        """A machine whose states a type checker cannot see, and so takes on trust."""
+
+else:
+    Loaded = Machine
 
 
 @dataclass(eq=False)
@@ -38,7 +49,7 @@ def machine_from(
     variables: Mapping[str, object] | None = None,
     simultaneous: bool = False,
     prefix: str = "",
-) -> type[Machine[Any]]:
+) -> type[Loaded]:
     """A checked `Machine` subclass whose hooks are the owner's methods.
 
     A rule names a state by its `Sketch`, or by a name or path that is resolved from its source.

@@ -1,0 +1,1 @@
+"""Machines as text: outlines, enums and other tools' files, to a chart and back."""

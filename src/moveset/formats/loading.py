@@ -1,0 +1,37 @@
+"""`load`: a file of any known kind, as a machine's class."""
+
+from importlib import import_module
+from inspect import signature
+from os import PathLike, fspath
+from pathlib import Path
+
+from moveset.authoring.sketch import Loaded
+from moveset.errors import LoadError, Place
+
+# By extension, the module of this package that has `read(path, *, prefix, ...)`. Each is
+# imported on first use, since some need other libraries.
+READERS = {
+    ".states": "outline",
+    ".scxml": "scxml",
+}
+
+
+def load(path: str | PathLike[str], *, prefix: str = "", **options: object) -> type[Loaded]:
+    """The machine that a file describes. The extension says what kind of file it is.
+
+    Its hooks are the owner's methods, such as `on_enter_idle`, or `legs_on_enter_idle` with
+    `prefix="legs"`. Other options belong to the kind of file. Nothing in the file is ever run.
+    """
+    place = Place(fspath(path))
+    extension = Path(path).suffix.lower()
+    if extension not in READERS:
+        problem = f"This kind of file cannot be loaded.\nThe kinds are {', '.join(READERS)}."
+        raise LoadError(problem, place)
+    read = import_module(f"moveset.formats.{READERS[extension]}").read
+    known = list(signature(read).parameters)[1:]
+    for option in options:
+        if option not in known:
+            problem = f"A {extension} file has no option {option!r}.\nIt has: {', '.join(known)}."
+            raise LoadError(problem, place)
+    machine: type[Loaded] = read(path, prefix=prefix, **options)
+    return machine

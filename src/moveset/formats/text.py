@@ -1,0 +1,80 @@
+"""Reading a user's file, whichever editor saved it."""
+
+import codecs
+from os import PathLike, fspath
+from pathlib import Path
+
+from moveset.chart.limits import MAX_FILE_BYTES
+from moveset.errors import LoadError, Place, suggest
+
+# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+
+
+def read_text(path: str | PathLike[str]) -> str:
+    """The text of a UTF-8 or UTF-16 file, with no byte order mark and `\\n` for each line end."""
+    return decode(read_bytes(path), fspath(path))
+
+
+def read_bytes(path: str | PathLike[str]) -> bytes:
+    place = Place(fspath(path))
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise LoadError(_why_unreadable(Path(path), error), place) from None
+    if len(data) > MAX_FILE_BYTES:
+        raise LoadError(f"This file is over the limit of {MAX_FILE_BYTES >> 20} MB.", place)
+    return data
+
+
+def decode(data: bytes, file: str) -> str:
+    encoding = _encoding_of(data)
+    try:
+        text = normalise(data.decode(encoding))
+    except UnicodeDecodeError as error:
+        line = normalise(data[: error.start].decode(encoding)).count("\n") + 1
+        problem = f"This line is not {encoding[:6].upper()} text.\nSave the file as UTF-8."
+        raise LoadError(problem, Place(file, line)) from None
+    if "\0" in text:
+        raise LoadError("This file holds binary data.\nSave it as text, in UTF-8.", Place(file))
+    return text
+
+
+def normalise(text: str) -> str:
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def machine_name(path: str | PathLike[str]) -> str:
+    """`OgreBrain`, for `ogre_brain.states`."""
+    words = "".join(c if c.isalnum() else " " for c in Path(path).stem).split()
+    return "".join(word[0].upper() + word[1:] for word in words) or "Machine"
+
+
+def _encoding_of(data: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    # With no mark, UTF-16 shows in the zero byte that each space and line end has.
+    even, odd = data[:4096:2].count(0), data[1:4096:2].count(0)
+    if even == odd or len(data) % 2:
+        return "utf-8"
+    return "utf-16-le" if odd > even else "utf-16-be"
+
+
+def _why_unreadable(path: Path, error: Exception) -> str:
+    try:
+        if path.is_dir():
+            return "This is a folder.\nGive the path of a file in it."
+        if isinstance(error, FileNotFoundError):
+            neighbours = (other.name for other in path.parent.glob("*"))
+            return f"There is no such file.{suggest(path.name, neighbours)}"
+    except OSError:
+        pass
+    return f"This file cannot be read: {getattr(error, 'strerror', None) or error}."

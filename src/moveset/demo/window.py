@@ -1,5 +1,6 @@
 """The game in a window, and pictures of it in files."""
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -36,13 +37,12 @@ def run(
     after_update: Callable[[], None],
 ) -> None:
     """Play in fixed steps, at the speed of the clock, until the player quits or `frames` pass."""
-    devices, clock, behind = Devices(), pygame.Clock(), 0.0
+    devices, due = Devices(), time.perf_counter()
     while game.running and game.frame != frames:
-        behind += clock.tick(1 / DT) / 1000
-        steps = max(1, int(behind / DT))
-        behind -= steps * DT
-        # The clock counts whole milliseconds and so runs fast; that is no debt to repay.
-        behind = max(0, behind)
+        # pygame's own clock counts whole milliseconds, and would play 4% too fast.
+        time.sleep(max(0, due - time.perf_counter()))
+        steps = 1 + int((time.perf_counter() - due) / DT)
+        due += steps * DT
         for _ in range(min(steps, _MOST_CATCHING_UP)):
             events = pygame.event.get()
             if any(event.type == pygame.QUIT for event in events):

@@ -76,7 +76,7 @@ class Effects:
                 self._burst(feet, 3, 30, DIM, weight=-20)
             case "smash":
                 self._shake = 0.12
-                self._burst(feet + Vector2(body.facing * 62, 0), 22, 190, EMBER, GOLD, DIM)
+                self._burst(feet + Vector2(body.facing * 68, 0), 22, 190, EMBER, GOLD, DIM)
             case "quake" | "roar":
                 self._shake = 0.25
                 self._burst(feet, 40, 250, EMBER, GOLD, DIM)

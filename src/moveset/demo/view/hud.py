@@ -120,7 +120,7 @@ def draw_paths(canvas: Surface, actors: Iterable[Actor], camera: int) -> None:
     for actor in actors:
         path, body = str(actor.brain), actor.body
         tag = Rect(0, 0, font.width(path) + 4, 12)
-        tag.midbottom = round(body.x - camera), round(body.y - body.height * 1.15 - 9)
+        tag.midbottom = round(body.x - camera), round(body.y - body.height - 14)
         if not 0 <= tag.centerx <= WIDTH:
             continue
         if (boss := actor.world.boss) and boss is not actor:

@@ -110,7 +110,7 @@ class Screen:
                 canvas, x + body.facing * 4, body.y - body.height, body.radius + 3, clock
             )
         if actor not in (actor.world.player, actor.world.boss) and 0 < _health(actor) < 1:
-            area = Rect(x - 12, body.y - body.height * 1.15 - 7, 24, 2)
+            area = Rect(x - 12, body.y - body.height - 11, 24, 2)
             hud.bar(canvas, area, _health(actor), self._lately[actor], RED)
 
     def _danger(self, actor: Actor, camera: int, colour: Color) -> None:

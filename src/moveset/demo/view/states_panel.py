@@ -20,10 +20,11 @@ class StatesPanel:
             actor.brain.listen(self._changes[actor].appendleft)
 
     def draw(self, canvas: Surface) -> None:
-        width = (WIDTH - 4) // len(self._changes)
+        band = Rect(0, 53, WIDTH, 28 + font.LINE * _CHANGES)
+        hud.shade(canvas, band, 235)
+        width = WIDTH // len(self._changes)
         for column, (actor, changes) in enumerate(self._changes.items()):
-            box = Rect(4 + column * width, 54, width - 4, 29 + font.LINE * _CHANGES)
-            hud.shade(canvas, box, 215)
+            box = Rect(4 + column * width, band.top, width - 8, band.height)
             canvas.set_clip(box.inflate(-4, 0))
             x, y = box.left + 3, box.top + 3
             font.write(canvas, actor.config.name, x, y, GOLD)

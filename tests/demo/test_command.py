@@ -1,0 +1,49 @@
+import json
+import os
+import subprocess
+import sys
+
+import pygame
+import pytest
+
+
+def demo(*args, **environment):
+    command = [sys.executable, "-m", "moveset", "demo", *map(str, args)]
+    environment = {**os.environ, **environment}
+    return subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
+
+
+def test_the_same_seed_gives_the_same_summary_and_another_seed_another():
+    runs = [
+        demo(
+            "--headless", "--frames", 1500, "--seed", seed, "--json", PYTHONHASHSEED=hashing
+        ).stdout
+        for seed, hashing in ((1, "1"), (1, "2"), (2, "1"))
+    ]
+    first, again, other = map(json.loads, runs)
+    assert first == again
+    assert first["characters"] != other["characters"]
+    assert (first["frames"], first["scene"]) == (1500, "Play.Arena")
+
+
+def test_with_no_display_it_says_so_and_plays_to_the_end():
+    result = demo("--json", SDL_VIDEODRIVER="none-such")
+    assert "There is no display" in result.stderr
+    assert json.loads(result.stdout)["outcome"] in ("victory", "defeat")
+
+
+def test_a_screenshot_shows_the_last_frame(tmp_path):
+    result = demo("--headless", "--frames", 120, "--screenshot", tmp_path / "shot.png")
+    assert "scene: Play.Level" in result.stdout
+    picture = pygame.image.load(tmp_path / "shot.png")
+    assert picture.get_size() == (960, 540)
+    assert picture.get_at((100, 38)) == pygame.Color("#7be36b"), "the health bar"
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("shot.gif", "must end in one of .png"), ("no/a.png", "does not exist")]
+)
+def test_a_screenshot_that_could_not_be_saved_is_refused_before_playing(tmp_path, name, message):
+    result = demo("--headless", "--screenshot", tmp_path / name)
+    assert (result.returncode, result.stdout, list(tmp_path.iterdir())) == (1, "", [])
+    assert message in result.stderr

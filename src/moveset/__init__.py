@@ -16,6 +16,7 @@ from moveset.errors import (
 )
 from moveset.formats.enums import from_enum
 from moveset.formats.loading import load
+from moveset.formats.outline import outline
 
 __all__ = [
     "Change",
@@ -32,6 +33,7 @@ __all__ = [
     "from_enum",
     "load",
     "on",
+    "outline",
     "until",
     "update_all",
     "wait",

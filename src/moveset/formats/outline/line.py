@@ -1,0 +1,149 @@
+"""One line of an outline, as tokens to be taken from left to right."""
+
+import ast
+import re
+import unicodedata
+import warnings
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from moveset.errors import LoadError, Place
+
+# What other keyboards and word processors type. One character stands for one, so columns hold.
+_AS_ASCII = {
+    **{wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)},
+    **str.maketrans("。、《》–—−•\u200b\ufeff", ".,<>---*  "),
+}
+_TOKEN = re.compile(
+    r"""
+      (?P<quoted> "(?:\\.|[^"\\])*+" | '(?:\\.|[^'\\])*+' | `(?:``|[^`])*+`
+                | [“”][^“”]*+[“”] | [‘’][^‘’]*+[‘’] | 「[^」]*+」 )
+    | (?P<arrow> -{1,2}> | → )
+    | (?P<word> (?: \w | [^\s\x00-\x9f“”‘’「」→] )++ )
+    | (?P<mark> \S )
+    """,
+    re.VERBOSE,
+)
+_SHOWN = 100
+
+
+class Token(NamedTuple):
+    """The `text` of a quoted token is what the quotes hold."""
+
+    kind: Literal["word", "quoted", "arrow", "mark", "end"]
+    text: str
+    start: int
+    end: int
+
+    @property
+    def key(self) -> str:
+        """What is compared with keywords and punctuation. Quoted text is never either."""
+        return "" if self.kind == "quoted" else self.text.lower()
+
+    @property
+    def is_name(self) -> bool:
+        return self.kind in ("word", "quoted")
+
+
+class Line:
+    def __init__(self, text: str, place: Place) -> None:
+        self.text = text
+        self.place = place
+        self.tokens = list(self._tokenise())
+        end = self.tokens[-1].end if self.tokens else 0
+        self._end = Token("end", "", end, end)
+        self._at = 0
+
+    def peek(self, ahead: int = 0) -> Token:
+        at = self._at + ahead
+        return self.tokens[at] if 0 <= at < len(self.tokens) else self._end
+
+    def take(self) -> Token:
+        token = self.peek()
+        self._at += 1
+        return token
+
+    def accept(self, *keys: str) -> bool:
+        """Take the next token if it is one of these."""
+        found = self.peek().key in keys
+        self._at += found
+        return found
+
+    def name(self, what: str, mend: str = "", joiners: str = "-") -> Token:
+        """Take a quoted name, or words that are joined without spaces, as in `wall-slide`."""
+        first = self.peek()
+        if not (first.is_name and first.text):
+            raise self.expected(what, mend)
+        parts = [self.take()]
+        while first.kind == "word" and self.peek().kind == "mark" and self.peek().text in joiners:
+            word = self.peek(1)
+            if word.kind != "word" or word.start != parts[-1].end + 1:
+                break
+            parts += [self.take(), self.take()]
+        return first._replace(text="".join(part.text for part in parts), end=parts[-1].end)
+
+    def items(self) -> Iterator[None]:
+        """After an opening bracket: pause at each item of the list, and take the closing one."""
+        while not self.accept(")"):
+            if self.peek().kind != "end":
+                yield
+            if self.peek().key != ")" and not self.accept(","):
+                raise self.expected("',' or ')'", "Put commas between items, and close the list.")
+
+    def finish(self, mend: str) -> None:
+        if self.peek().kind != "end":
+            raise self.expected("the end of the line", mend)
+
+    def expected(self, what: str, mend: str) -> LoadError:
+        token = self.peek()
+        found = "the line ends" if token.kind == "end" else f"found {token.text[:_SHOWN]!r}"
+        return self.refusal(f"Expected {what}, but {found}.\n{mend}")
+
+    def refusal(self, problem: str, token: Token | None = None) -> LoadError:
+        """An error that points at that token, or else at the next one."""
+        return refusal(problem, self.text, self.place, (token or self.peek()).start)
+
+    def _tokenise(self) -> Iterator[Token]:
+        for match in _TOKEN.finditer(self.text.translate(_AS_ASCII)):
+            start, end = match.span()
+            if match["quoted"]:
+                yield Token("quoted", self._unquote(match[0][0], start, end), start, end)
+            elif match["word"]:
+                yield Token("word", unicodedata.normalize("NFC", match[0]), start, end)
+            elif match[0] == "#":
+                return
+            elif match[0] in "\"'`“”‘’「":
+                problem = "This quote is never closed.\nClose it, or put the whole name in quotes."
+                raise refusal(problem, self.text, self.place, start)
+            else:
+                yield Token("arrow" if match["arrow"] else "mark", match[0], start, end)
+
+    def _unquote(self, quote: str, start: int, end: int) -> str:
+        inside = self.text[start + 1 : end - 1]
+        if quote == "`":
+            return inside.replace("``", "`")
+        if quote not in "\"'" or "\\" not in inside:
+            return inside
+        try:
+            with warnings.catch_warnings(action="error"):
+                return str(ast.literal_eval(quote + inside + quote))
+        except (SyntaxError, ValueError):
+            problem = "This text has an unknown escape.\nWrite a backslash as \\\\."
+            raise refusal(problem, self.text, self.place, start) from None
+
+
+def refusal(problem: str, text: str, place: Place, offset: int) -> LoadError:
+    """`file:line:column`, the cause, the line with a pointer under it, and then the mend."""
+    cause, _, mend = problem.partition("\n")
+    first = max(0, offset - _SHOWN)
+    shown = "".join(c if c.isprintable() else " " for c in text[first : offset + _SHOWN])
+    pointer = " " * sum(map(_width, shown[: offset - first])) + "^"
+    error = LoadError(f"{cause}\n    {shown.rstrip()}\n    {pointer}\n{mend}".rstrip(), place)
+    error.args = (f"{place}:{offset + 1}: {error.problem}",)
+    return error
+
+
+def _width(character: str) -> int:
+    if unicodedata.combining(character):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1

@@ -1,0 +1,29 @@
+"""Behaviour trees: give one to a state as its `tree`, or run one alone with `Runner`."""
+
+from moveset.tree.branches import Best, Parallel, Random, Selector, Sequence
+from moveset.tree.leaves import Action, Condition, Go, Submachine, Wait
+from moveset.tree.node import Node
+from moveset.tree.progress import Status
+from moveset.tree.runner import Runner
+from moveset.tree.wrappers import Cooldown, Invert, Repeat, Retry, TimeLimit
+
+__all__ = [
+    "Action",
+    "Best",
+    "Condition",
+    "Cooldown",
+    "Go",
+    "Invert",
+    "Node",
+    "Parallel",
+    "Random",
+    "Repeat",
+    "Retry",
+    "Runner",
+    "Selector",
+    "Sequence",
+    "Status",
+    "Submachine",
+    "TimeLimit",
+    "Wait",
+]

@@ -1,0 +1,202 @@
+"""The nodes that do things."""
+
+from collections.abc import Callable, Generator
+from enum import Enum
+from types import GeneratorType
+from typing import Any
+
+from moveset.authoring.machine import Machine
+from moveset.authoring.rules import Name
+from moveset.authoring.state import State
+from moveset.chart import plan
+from moveset.chart.limits import MAX_TIMED_CHANGES
+from moveset.engine import requests, scripts
+from moveset.engine.clock import SLACK
+from moveset.errors import Place, RequestError, caller
+from moveset.tree.node import Node, name_of, state_of
+from moveset.tree.progress import FAILURE, RUNNING, SUCCESS, Progress, Status, Task, Tick
+
+
+class Condition(Node):
+    """Succeeds if `test`, a function of the owner or an expression, is true. Otherwise fails."""
+
+    __slots__ = ("_test",)
+
+    def __init__(self, test: Callable[[Any], object] | str, /) -> None:
+        super().__init__(f"Condition {name_of(test)}")
+        self._test = self._formula(test)
+
+    def _ticker(self, task: Task, progress: Progress) -> Tick:
+        test, owner = self._test(progress), progress.owner
+        return lambda: SUCCESS if test(owner) else FAILURE
+
+
+class Action(Node):
+    """Calls `act` with the owner.
+
+    It fails if that returns False, and is called again next tick if it returns `Status.RUNNING`.
+    A generator runs like a script, is closed if it is aborted, and fails by returning False.
+    """
+
+    __slots__ = ("_act", "_place")
+
+    def __init__(self, act: Callable[[Any], object], /) -> None:
+        super().__init__(f"Action {name_of(act)}")
+        self._act = self._function(act)
+        self._place = caller()
+
+    def _ticker(self, task: Task, progress: Progress) -> Tick:
+        act, owner, outranked = self._act, progress.owner, progress.outranked
+        script: _Script | None = None
+
+        def tick() -> Status:
+            nonlocal script
+            if script is not None and task.status is RUNNING:
+                return script.tick()
+            if outranked:
+                progress.make_way()
+            script = None
+            result = act(owner)
+            if result is None or result is True:
+                return SUCCESS
+            if type(result) is not GeneratorType:
+                return _status(result)
+            script = _Script(result, progress, self._place)
+            task.stop = result.close
+            return script.tick()
+
+        return tick
+
+
+class Wait(Node):
+    """Succeeds after that much game time."""
+
+    __slots__ = ("_time",)
+
+    def __init__(self, seconds: float, /) -> None:
+        self._time = self._seconds(seconds)
+        super().__init__(f"Wait {self._time:g}")
+
+    def _ticker(self, task: Task, progress: Progress) -> Tick:
+        deadline = 0.0
+
+        def tick() -> Status:
+            nonlocal deadline
+            if task.status is not RUNNING:
+                progress.make_way()
+                deadline = progress.moment + self._time
+            return SUCCESS if progress.has_reached(deadline) else RUNNING
+
+        return tick
+
+
+class Go(Node):
+    """Asks the machine to change state once this tick is over, and succeeds."""
+
+    __slots__ = ("_args", "_kwargs", "_place", "_target")
+
+    def __init__(self, target: type[State[Any]] | Name, /, *args: object, **kwargs: object) -> None:
+        super().__init__(f"Go {target.name if isinstance(target, Enum) else name_of(target)}")
+        self._target, self._args, self._kwargs = target, args, kwargs
+        self._place = caller()
+
+    def _targets(self) -> list[object]:
+        return [self._target]
+
+    def _ticker(self, task: Task, progress: Progress) -> Tick:
+        state = state_of(progress)
+        try:
+            requests.locate(state._mv_run, state._mv_index, self._target)
+        except RequestError as error:
+            raise RequestError(error.problem, self._place) from None
+
+        def tick() -> Status:
+            state.go(self._target, *self._args, **self._kwargs)
+            return SUCCESS
+
+        return tick
+
+
+class Submachine(Node):
+    """Runs a new `machine` for the owner, and succeeds when that reaches a top-level final state.
+
+    It fails if that state is `failure`, or if the machine stops. However it ends, it is stopped.
+    """
+
+    __slots__ = ("_failure", "_machine")
+
+    def __init__(
+        self, machine: type[Machine[Any]], /, *, failure: type[State[Any]] | Name | None = None
+    ) -> None:
+        super().__init__(f"Submachine {name_of(machine)}")
+        if not (isinstance(machine, type) and issubclass(machine, Machine)):
+            raise self._refusal(f"needs a subclass of Machine, not {machine!r}.")
+        self._machine, self._failure = machine, failure
+
+    def _ticker(self, task: Task, progress: Progress) -> Tick:
+        machine: Any = None
+        updated = 0.0
+
+        def tick() -> Status:
+            nonlocal machine, updated
+            if task.status is not RUNNING:
+                progress.make_way()
+                machine, updated = self._machine(progress.owner), progress.moment
+                # From here on it must be stopped, even if its first update raises.
+                task.status, task.stop = RUNNING, machine.stop
+            dt, updated = max(progress.now - updated, 0.0), progress.now
+            machine.update(dt)
+            run = machine._mv_run
+            failed = not machine.running or (
+                self._failure is not None and machine.is_in(self._failure)
+            )
+            if not (failed or plan.is_end(run.program.chart, run.tips[0])):
+                return RUNNING
+            machine.stop()
+            return FAILURE if failed else SUCCESS
+
+        return tick
+
+
+class _Script:
+    """A generator action under way."""
+
+    def __init__(
+        self, steps: Generator[object, None, object], progress: Progress, place: Place | None
+    ) -> None:
+        self._steps, self._progress, self._place = steps, progress, place
+        self._deadline: float | None = None
+        self._test: Callable[[Any], object] | None = None
+
+    def tick(self) -> Status:
+        progress = self._progress
+        if self._test is not None and not self._test(progress.owner):
+            return RUNNING
+        for _ in range(MAX_TIMED_CHANGES):
+            if self._deadline is not None and not progress.has_reached(self._deadline):
+                return RUNNING
+            self._deadline = self._test = None
+            try:
+                yielded = next(self._steps)
+            except StopIteration as end:
+                return FAILURE if _status(end.value) is FAILURE else SUCCESS
+            if not isinstance(yielded, scripts.Wait) or yielded.seconds <= SLACK:
+                return self._pause(yielded)
+            self._deadline = progress.moment + yielded.seconds
+        self._deadline = progress.now
+        return RUNNING
+
+    def _pause(self, yielded: object) -> Status:
+        if isinstance(yielded, scripts.Until):
+            self._test = yielded.test
+        elif yielded is not None and not isinstance(yielded, scripts.Wait):
+            self._steps.close()
+            mend = "Yield nothing, wait(seconds) or until(test)."
+            raise RequestError(f"This action yielded {yielded!r}.\n{mend}", self._place)
+        return RUNNING
+
+
+def _status(result: object) -> Status:
+    if type(result) is Status:
+        return result
+    return SUCCESS if result is None or result else FAILURE

@@ -1,0 +1,92 @@
+"""What all nodes have in common, and the checks on what they are made of."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from moveset.authoring.marks import arity_of
+from moveset.chart.expression import parse
+from moveset.engine.clock import duration, snap
+from moveset.engine.emit.source import Source, attribute
+from moveset.errors import DefinitionError, RequestError, caller
+from moveset.tree.progress import InState, Progress, Task, Tick
+
+OfOwner = Callable[[Any], Any]
+
+
+class Node:
+    """A tree, or any part of one. It is a definition, which any number of owners can share."""
+
+    __slots__ = ("_children", "_label")
+
+    def __init__(self, label: str, *children: "Node") -> None:
+        for child in children:
+            if not isinstance(child, Node):
+                mend = "\nWrap a function in Action(...) or Condition(...)."
+                raise self._refusal(f"was given {child!r}, which is not a node.{mend}")
+        self._label = label
+        self._children = children
+
+    def __str__(self) -> str:
+        return "\n".join("  " * depth + label for depth, label in self._rows())
+
+    def __repr__(self) -> str:
+        return f"<{self._label}>"
+
+    def _ticker(self, task: Task, progress: Progress) -> Tick:
+        """The function that ticks this node for one owner. Its closure holds the progress."""
+        raise NotImplementedError
+
+    def _as_script(self, state: Any) -> InState:
+        return InState(self, state.owner, state)
+
+    def _walk(self, depth: int = 0) -> Iterator[tuple[int, "Node"]]:
+        yield depth, self
+        for child in self._children:
+            yield from child._walk(depth + 1)
+
+    def _rows(self) -> list[tuple[int, str]]:
+        return [(depth, node._label) for depth, node in self._walk()]
+
+    def _targets(self) -> list[object]:
+        """The states that nodes of this tree change to."""
+        return [target for child in self._children for target in child._targets()]
+
+    def _refusal(self, problem: str) -> DefinitionError:
+        return DefinitionError(f"{type(self).__name__} {problem}", caller())
+
+    def _seconds(self, seconds: float) -> float:
+        try:
+            return duration(seconds, f"The time of a {type(self).__name__}")
+        except RequestError as error:
+            raise DefinitionError(error.problem, error.place) from None
+
+    def _function(self, function: OfOwner) -> OfOwner:
+        if not callable(function) or (arity_of(function, skipped=1) or 0) < 0:
+            raise self._refusal(f"needs a function that takes the owner, not {function!r}.")
+        return function
+
+    def _formula(self, formula: OfOwner | str) -> Callable[[Progress], OfOwner]:
+        """A function or an expression, as something that gives each owner a function."""
+        if not isinstance(formula, str):
+            function = self._function(formula)
+            return lambda _progress: function
+        expression = parse(formula, caller())
+        value = expression.to_python(
+            lambda name: "snap(progress.now)" if name == "elapsed" else attribute("owner", name),
+            lambda name: f"state_of(progress).is_in({name!r})",
+        )
+        out = Source("tree", {"snap": snap, "state_of": state_of})
+        with out.block("def bind(progress)"):
+            out.line(f"return lambda owner: {value}", caller())
+        return out.compile("bind")
+
+
+def state_of(progress: Progress) -> Any:
+    if progress.state is None:
+        problem = "This tree uses Go or is_in, but runs without a machine."
+        raise DefinitionError(f"{problem}\nMake it the `tree` of a state.", caller())
+    return progress.state
+
+
+def name_of(thing: object) -> str:
+    return thing if isinstance(thing, str) else getattr(thing, "__name__", type(thing).__name__)

@@ -1,0 +1,135 @@
+"""One owner's progress through a tree. The tree's nodes themselves never change."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from enum import Enum
+from typing import TYPE_CHECKING, Any
+
+from moveset.engine.clock import SLACK
+
+if TYPE_CHECKING:
+    from moveset.tree.node import Node
+
+
+class Status(Enum):
+    RUNNING = "running"
+    SUCCESS = "success"
+    FAILURE = "failure"
+
+
+RUNNING, SUCCESS, FAILURE = Status
+
+Tick = Callable[[], Status]
+
+
+class Task:
+    """A node in one position. Whoever ticks it stores the result in `status`.
+
+    So a task that is ticked while its status is not RUNNING is starting.
+    """
+
+    __slots__ = ("children", "end", "row", "status", "stop", "tick")
+
+    children: list["Task"]
+    # Its descendants are the rows after its own, up to here.
+    end: int
+    tick: Tick
+
+    def __init__(self, row: int) -> None:
+        self.row = row
+        self.status: Status | None = None
+        # Called if it is aborted while running.
+        self.stop: Callable[[], object] | None = None
+
+
+class Progress:
+    """Times are in seconds since the tree's state was entered, or its runner was made."""
+
+    def __init__(self, tree: "Node", owner: Any, state: Any = None) -> None:
+        self.owner = owner
+        self.state = state
+        self.now = 0.0
+        # When a node that starts now is taken to have started: time left over carries on.
+        self.moment = 0.0
+        # Running branches that must end before any action starts.
+        self.outranked: list[Task] = []
+        self.tasks: list[Task] = []
+        self.root = self._add(tree)
+
+    def tick(self, now: float, is_first: bool) -> Status:
+        self.now = now
+        if not is_first:
+            self.moment = now
+        try:
+            status = self.root.status = self.root.tick()
+        except BaseException:
+            self.outranked.clear()
+            self.abort(self.root)
+            raise
+        return status
+
+    def has_reached(self, deadline: float) -> bool:
+        """If so, what follows starts from the deadline."""
+        if self.now + SLACK < deadline:
+            return False
+        self.moment = min(deadline, self.now)
+        return True
+
+    def make_way(self) -> None:
+        for task in reversed(self.outranked):
+            self.abort(task)
+
+    def abort(self, top: Task) -> None:
+        """End whatever is running in that branch, last first, even if one of them raises."""
+        with ExitStack() as endings:
+            for task in self.tasks[top.row : top.end]:
+                if task.status is RUNNING:
+                    task.status = None
+                    if task.stop:
+                        endings.callback(task.stop)
+
+    def clock(self) -> float:
+        """The time that cooldowns go by, which outlasts the tree."""
+        return self.now
+
+    def cooldowns(self) -> dict[str, float]:
+        """By row, when each resting branch is ready again."""
+        cooldowns: dict[str, float] = vars(self).setdefault("_cooldowns", {})
+        return cooldowns
+
+    def _add(self, node: "Node") -> Task:
+        task = Task(len(self.tasks))
+        self.tasks.append(task)
+        task.children = [self._add(child) for child in node._children]
+        task.end = len(self.tasks)
+        task.tick = node._ticker(task, self)
+        return task
+
+
+class InState(Progress):
+    """A tree as its state's script. Its result, for `on_finish` rules, is whether it succeeded."""
+
+    # The step that follows entry does nothing, so that there is one tick to each update.
+    _steps = 0
+
+    def __next__(self) -> None:
+        self._steps += 1
+        if self._steps > 1:
+            status = self.tick(self.state._mv_run.now - self.state._mv_since, self._steps == 2)
+            if status is not RUNNING:
+                raise StopIteration(status is SUCCESS)
+
+    def close(self) -> None:
+        self.abort(self.root)
+
+    def statuses(self) -> list[str | None]:
+        return [task.status.value if task.status else None for task in self.tasks]
+
+    def clock(self) -> float:
+        time: float = self.state._mv_run.time
+        return time
+
+    def cooldowns(self) -> dict[str, float]:
+        # As an attribute of the state, they outlast its activations and are saved with it.
+        cooldowns: dict[str, float] = vars(self.state).setdefault("_tree_cooldowns", {})
+        return cooldowns

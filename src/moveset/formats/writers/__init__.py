@@ -1,0 +1,1 @@
+"""A chart as text: an outline, SCXML, a Mermaid diagram, or Python classes."""

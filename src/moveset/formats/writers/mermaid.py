@@ -1,0 +1,138 @@
+"""A chart as a Mermaid state diagram."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from moveset.chart.model import ROOT, Chart, Node, state_of
+from moveset.chart.rule import Recall, Rule
+from moveset.formats.writers.names import Names, as_word, flat_ids
+
+ANY_STATE = "any state"
+
+# Mermaid's keywords, and the ids that it gives to its own nodes.
+_RESERVED = re.compile(
+    r"(click|href|default)\b"
+    r"|(as|class|classDef|note|scale|state|stateDiagram|style|accTitle|accDescr|root)$"
+    r"|.*_(start|end)$",
+    re.IGNORECASE | re.ASCII,
+)
+# What Mermaid, Markdown or HTML would read as something other than text.
+_NOT_TEXT = re.compile(
+    r"""[#&;:"%`*~$\\\[\]{}]|[^\S ]|[\x00-\x1f\x7f-\x9f\xb0\xb6]"""
+    r"|<(?![ =])|(?<![^\W_])_|_(?![^\W_])|^[-+>= ]| $|(?<=\d)[.)](?= )"
+    r"|d(?=irection\s*($|TB|BT|LR|RL))",
+    re.IGNORECASE,
+)
+
+
+class Edge(NamedTuple):
+    """An arrow between two states, by index. One from `ROOT` starts at "any state"."""
+
+    source: int
+    target: int
+    label: str = ""
+
+
+def diagram(chart: Chart, extra: Iterable[Edge] = ()) -> str:
+    """The states, an arrow for each rule that has a target, and then the `extra` arrows."""
+    return _Diagram(chart).text(extra)
+
+
+def escape(text: str) -> str:
+    """`text` in a form that Mermaid shows as it is."""
+    return _NOT_TEXT.sub(lambda match: f"#{ord(match[0])};", text)
+
+
+class _Diagram:
+    def __init__(self, chart: Chart) -> None:
+        self.chart = chart
+        self.names = Names()
+        # Mermaid takes an id that ends in "direction", then one that starts with "LR", for a layout.
+        self._mind_direction = any(re.match("(?i)TB|BT|LR|RL", n.name) for n in chart.nodes)
+        self.ids = flat_ids(chart, self._legal, self.names)
+        # Regions can only be drawn inside a state.
+        self.boxed = chart.nodes[ROOT].options.parallel
+        self._any_state = self.names.claim("any_state")
+        self._extras: dict[int, list[str]] = {}
+
+    def text(self, extra: Iterable[Edge]) -> str:
+        arrows = [line for rule in self.chart.rules for line in self._rule(rule)]
+        arrows += [self._arrow(self._end(s), self._end(t), label) for s, t, label in extra]
+        root = self.chart.nodes[ROOT]
+        if self.boxed:
+            states = [f"[*] --> {self.ids[ROOT]}", *self._state(root)]
+        else:
+            states = list(self._inside(root))
+        # An id belongs to the last block that names it, so the arrows stand outside all blocks.
+        return "\n".join(["stateDiagram-v2", *_indented(states + arrows), ""])
+
+    def _legal(self, name: str) -> str:
+        word = as_word(name)
+        if _RESERVED.match(word) or (self._mind_direction and word.lower().endswith("direction")):
+            return f"_{word}_" if _RESERVED.match(f"{word}_") else f"{word}_"
+        return word
+
+    def _state(self, node: Node) -> Iterator[str]:
+        own, shown = self.ids[node.index], escape(node.name)
+        if node.options.history:
+            shown += " (H#42;)" if node.options.history == "deep" else " (H)"
+        if shown != own:
+            yield f'state "{shown}" as {own}'
+        elif not node.children:
+            yield own
+        if node.children:
+            yield f"state {own} {{"
+            yield from _indented(self._inside(node))
+            yield "}"
+        if node.options.final and node.index != ROOT:
+            yield f"{own} --> [*]"
+
+    def _inside(self, node: Node) -> Iterator[str]:
+        if not node.options.parallel:
+            yield f"[*] --> {self.ids[self._first(node)]}"
+        for child in node.children:
+            if node.options.parallel and child != node.children[0]:
+                yield "--"
+            yield from self._state(self.chart.nodes[child])
+        yield from self._extras.get(node.index, ())
+
+    def _first(self, node: Node) -> int:
+        first = node.initial[0]
+        if isinstance(first, Recall) and first.state == node.index:
+            first = first.default[0] if first.default else node.children[0]
+        return state_of(first)
+
+    def _rule(self, rule: Rule[int]) -> Iterator[str]:
+        if not rule.targets:
+            return
+        source, targets = self._end(rule.source), [self._end(state_of(t)) for t in rule.targets]
+        if len(targets) == 1:
+            yield self._arrow(source, targets[0], _label(rule))
+            return
+        fork = self.names.claim("fork")
+        scope = self.chart.nodes[max(self.chart.nodes[rule.source].parent, ROOT)]
+        if scope.options.parallel:
+            scope = self.chart.nodes[rule.source]
+        self._extras.setdefault(scope.index, []).append(f"state {fork} <<fork>>")
+        yield self._arrow(source, fork, _label(rule))
+        yield from (self._arrow(fork, target) for target in targets)
+
+    def _end(self, index: int) -> str:
+        if index != ROOT or self.boxed:
+            return self.ids[index]
+        declaration = f'state "{ANY_STATE}" as {self._any_state}'
+        if declaration not in self._extras.setdefault(ROOT, []):
+            self._extras[ROOT].append(declaration)
+        return self._any_state
+
+    def _arrow(self, source: str, target: str, label: str = "") -> str:
+        return f"{source} --> {target} : {escape(label)}" if label else f"{source} --> {target}"
+
+
+def _label(rule: Rule[int]) -> str:
+    return rule.label
+
+
+def _indented(lines: Iterable[str]) -> list[str]:
+    return [f"    {line}" for line in lines]

@@ -124,6 +124,7 @@ class Boss(Enemy):
     def dizzy(self, seconds: float) -> bool:
         # Or one combo, repeated, would keep it dizzy to the end.
         if self.world.time < self.steady_until:
+            self.cue("resisted")
             return False
         self.steady_until = self.world.time + seconds + self.tuning.poise
         return super().dizzy(seconds)

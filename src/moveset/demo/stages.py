@@ -48,7 +48,7 @@ LEVEL = Stage(
     "level",
     left=0,
     right=1120,
-    spawns=(Spawn("player", 50), Spawn("guard", 290)),
+    spawns=(Spawn("player", 50), Spawn("guard", 290), Spawn("bat", 880, 150)),
     towers=(Tower(430, 510, 122), Tower(630, 710, 122)),
     ladders=(Ladder(422, 122), Ladder(518, 122), Ladder(718, 122)),
     gate=1050,

@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple
 
 from moveset.demo.actor import Actor, Enemy
+from moveset.demo.bat import Bat
 from moveset.demo.boss import Boss
 from moveset.demo.controls import Controls
 from moveset.demo.guard import Guard
@@ -16,7 +17,7 @@ from moveset.fight import FighterBrain, Outcome, Sounds
 WAVE_HEIGHT = 16
 _WAVE_RADIUS = 6
 _SHOVE_SPEED = 200
-_ENEMIES: dict[str, type[Enemy]] = {enemy.kind: enemy for enemy in (Guard, Boss)}
+_ENEMIES: dict[str, type[Enemy]] = {enemy.kind: enemy for enemy in (Guard, Bat, Boss)}
 
 
 class Cue(NamedTuple):

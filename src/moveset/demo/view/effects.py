@@ -70,6 +70,8 @@ class Effects:
                 name, colour = EFFECTS[cue.text]
                 self._burst(chest + Vector2(body.facing * 24, 0), 20, 220, colour, WHITE)
                 self._say(feet - Vector2(body.facing * 14, 62), f"{name}!", colour, life=1.0)
+            case "resisted":
+                self._say(chest - Vector2(body.facing * 20, 28), "Resisted", WHITE, life=1.0)
             case "alert":
                 self._say(feet - Vector2(0, 68), "!", GOLD)
             case "step" | "tread" | "flap":

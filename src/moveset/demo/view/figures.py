@@ -4,7 +4,7 @@ import math
 
 from pygame import Color, Vector2
 
-from moveset.demo.view.palette import EMBER, GOLD, INK, RED, TEAL, WHITE, WINE
+from moveset.demo.view.palette import EMBER, GOLD, INK, RED, TEAL, VIOLET, WHITE, WINE
 from moveset.demo.view.skeleton import Pen, Skeleton, ray
 
 
@@ -57,6 +57,23 @@ def guard(pen: Pen, body: Skeleton, clock: float, wind: float, glow: Color | Non
     pen.shape(glow or WHITE, body.hand, pose.weapon, 18, 0, 20, -2, 26, 0, 20, 2)
     pen.limb(dull, 3, body.shoulder, body.hand)
     pen.disc(brass, body.shoulder, 2.4)
+
+
+def bat(pen: Pen, body: Skeleton, clock: float, wind: float, glow: Color | None) -> None:
+    """It has no use for the skeleton's joints, but leans and lunges with its pose."""
+    pose, fallen = body.pose, body.pose.sink > 6
+    middle = Vector2(pose.lean / 4 if not fallen else 0, -3 if fallen else -7)
+    beat = -8 if fallen else 32 * math.sin(clock * 18) + 12
+    for side in (-1, 1):
+        wing = [(0, -1), (7, -6), (17, -2), (13, 0), (12, 4), (8, 1), (5, 4), (0, 3)]
+        turned = [Vector2(corner).rotate(-beat) for corner in wing]
+        pen.polygon("#7a4fd0", [middle + Vector2(side * x, y) for x, y in turned])
+        pen.limb(VIOLET, 1, *(middle + Vector2(side * x, y) for x, y in turned[:3]))
+        pen.shape(VIOLET, middle, 0, side, -3, 4 * side, -9, 4 * side, -1)
+    pen.disc(VIOLET, middle, 5)
+    for x in (-1, 3):
+        pen.disc(glow or INK, middle + Vector2(x, -1), 1.2)
+        pen.shape(WHITE, middle, 0, x - 1, 2, x, 2, x, 4)
 
 
 def warden(pen: Pen, body: Skeleton, clock: float, wind: float, glow: Color | None) -> None:

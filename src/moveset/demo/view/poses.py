@@ -27,13 +27,13 @@ Keys = dict[float, Pose]
 
 REST = Pose()
 _RAISED = Pose(2, -14, -110, -170, 30, 6, -5)
-_STRUCK = Pose(4, 26, 32, 6, 130, 9, -7)
+_STRUCK = Pose(4, 26, 34, 14, 130, 9, -7)
 _THRUST = Pose(4, 20, 8, 0, 140, 10, -7)
 _SQUAT = Pose(6, 22, 80, 170, 100, 6, -6)
 _AIR = Pose(0, 6, 110, 160, -20, 4, -3, 5, 1)
 _FALLING = Pose(0, -4, -20, -60, -150, 3, -4, 1, 3)
 _OVERHEAD = Pose(0, -12, -115, -170, -100, 4, -4, 4, 2)
-_SLAMMED = Pose(6, 32, 25, 3, 60, 8, -8)
+_SLAMMED = Pose(6, 32, 28, 10, 60, 8, -8)
 _ROARING = Pose(1, -18, -65, -80, -150, 7, -7)
 _BALL = Pose(8, 55, 90, 170, 60, 3, -1, 1, 1)
 _KNEELING = Pose(7, 30, 55, 70, 90, 5, -7)
@@ -53,6 +53,7 @@ _KEYS: dict[str, Keys] = {
     "hammer": _CHOP,
     "crush": _CHOP,
     "sweep": _RISE,
+    "bite": _STAB,
     "jab": _STAB,
     "lunge": _STAB,
     "idle": {0: REST, 0.5: REST._replace(sink=2, arm=60, weapon=-31), 1: REST},

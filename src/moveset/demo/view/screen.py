@@ -16,7 +16,7 @@ from moveset.demo.world import World
 _NOTICE_FRAMES = 80
 _FADE_SECONDS = 0.3
 _TITLE_STAGE = replace(LEVEL, towers=(), ladders=())
-_SIGNS = ((372, 150, "Climb"), (570, 92, "Hold jump to fly"), (955, 150, "The Warden waits >"))
+_SIGNS = ((372, 150, "Climb"), (570, 92, "Hold jump to fly"), (950, 100, "The Warden waits >"))
 
 
 class Screen:
@@ -115,7 +115,7 @@ class Screen:
 
     def _danger(self, actor: Actor, camera: int, colour: Color) -> None:
         body = actor.body
-        if actor.swing is not None and body.on_ground:
+        if actor.swing is not None and body.y == FLOOR:
             x = body.x - camera
             end = x + body.facing * actor.swing.reach
             effects.draw_danger(self.canvas, x, end, colour, poses.moment(actor))

@@ -16,12 +16,13 @@ class Figure(NamedTuple):
     draw: Callable[[Pen, Skeleton, float, float, Color | None], None]
     scale: float
     shoulders: float
-    trail: Color
+    trail: Color | None
 
 
 FIGURES = {
     "player": Figure(figures.knight, 1.1, 1, TEAL),
     "guard": Figure(figures.guard, 1.15, 1, GOLD),
+    "bat": Figure(figures.bat, 1.0, 1, None),
     "boss": Figure(figures.warden, 2.5, 4, EMBER),
 }
 
@@ -46,8 +47,8 @@ def draw_actor(canvas: Surface, actor: Actor, camera: int, clock: float, flash: 
     glow = warning(actor) if actor.alive else Color("#3a3550")
     figure.draw(pen, skeleton, clock, min(1, abs(body.vx) / 120), glow)
     picture = blank(figure.scale)
-    if actor.swing is not None and 0.97 < at < 2.2:
-        _trail(Pen(picture, figure.scale), figure, actor.animation, at)
+    if figure.trail and actor.swing is not None and 0.97 < at < 2.2:
+        _trail(Pen(picture, figure.scale), figure.trail, figure.shoulders, actor.animation, at)
     picture.blit(outlined(sprite, flash))
     place(canvas, picture, Vector2(body.x - camera, body.y), body.facing)
 
@@ -71,18 +72,16 @@ def place(canvas: Surface, sprite: Surface, feet: Vector2, facing: int) -> None:
     canvas.blit(sprite, sprite.get_rect(center=round(feet)))
 
 
-def _trail(pen: Pen, figure: Figure, animation: str, at: float) -> None:
+def _trail(pen: Pen, colour: Color, shoulders: float, animation: str, at: float) -> None:
     """A crescent along the path that the weapon's tip has just taken, which thins as it ages."""
     first, last = poses.pose(animation, 0.88), poses.pose(animation, at)
     age = max(0, at - 1.3) / 0.9
     outer, inner = [], []
     for step in range(17):
         part = step / 16
-        past = Skeleton(
-            poses.blend(first, last, 0.25 + 0.75 * (age + (1 - age) * part)), figure.shoulders
-        )
+        past = Skeleton(poses.blend(first, last, 0.25 + 0.75 * (age + (1 - age) * part)), shoulders)
         outer.append(past.hand + ray(past.pose.weapon, 24))
         inner.append(past.hand + ray(past.pose.weapon, 24 - 10 * part * (1 - age)))
-    pen.polygon(figure.trail, outer + inner[::-1])
+    pen.polygon(colour, outer + inner[::-1])
     core = [a.lerp(b, 0.45) for a, b in zip(outer, inner, strict=True)]
     pen.polygon(WHITE, outer[4:] + core[:3:-1])

@@ -36,10 +36,18 @@ class StatesPanel:
                 top = y + 24 + font.LINE * row
                 font.write(canvas, f"{change.time:.1f}", x + 22, top, DIM, align=1)
                 right = font.write(canvas, _describe(change), x + 26, top, WHITE)
-                font.write(canvas, change.cause, right + 4, top, DIM)
+                font.write(canvas, _fit(change.cause, box.right - right - 6), right + 4, top, DIM)
             canvas.set_clip(None)
 
 
 def _describe(change: Change) -> str:
     source, target = (getattr(state, "__name__", "") for state in (change.source, change.target))
     return f"{source} > {target}"
+
+
+def _fit(text: str, room: int) -> str:
+    words = text.split()
+    while font.width(text) > room and words:
+        words.pop()
+        text = " ".join(words) + "..."
+    return text

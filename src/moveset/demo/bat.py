@@ -1,0 +1,78 @@
+"""A bat that thinks with a behaviour tree, and fights with the kit's states."""
+
+import math
+from typing import Any
+
+from moveset import State
+from moveset.demo.actor import Enemy
+from moveset.fight import FighterBrain
+from moveset.tree import Action, Condition, Cooldown, Repeat, Selector, Sequence, Status
+
+
+def flee(bat: "Bat") -> Status:
+    return Status.SUCCESS if bat.fly_to(*bat.home) < 4 else Status.RUNNING
+
+
+def heal(bat: "Bat") -> bool:
+    return bat.heal()
+
+
+def dive(bat: "Bat") -> Status:
+    bat.fly_to(bat.foe.body.x - 18 * bat.toward_foe, bat.foe.body.y - 14)
+    bat.face(bat.toward_foe)
+    return Status.SUCCESS if bat.in_reach else Status.RUNNING
+
+
+def bite(bat: "Bat") -> bool:
+    return bat.attack_next()
+
+
+def circle(bat: "Bat") -> None:
+    (x, y), turn = bat.home, 1.5 * bat.world.time
+    bat.fly_to(x + 45 * math.sin(turn), y + 10 * math.sin(2 * turn))
+
+
+class BatBrain(FighterBrain["Bat"]):
+    # Loading starts the tree again, and that loses nothing: its actions remember nothing.
+    class Hunt(State["Bat"], restartable=True):
+        tree = Repeat(
+            Selector(
+                Sequence(Condition("hp < 15"), Cooldown(12, Sequence(Action(flee), Action(heal)))),
+                Sequence(
+                    Condition("intruder"), Cooldown(2.5, Sequence(Action(dive), Action(bite)))
+                ),
+                Action(circle),
+            )
+        )
+
+        def enter(self) -> None:
+            self.owner.play_animation("idle")
+
+    def child_finished(self, child: type[State[Any]]) -> None:
+        self.go(self.Hunt)
+
+
+class Bat(Enemy):
+    kind = "bat"
+    brain_class = BatBrain
+
+    def update(self, dt: float) -> None:
+        body = self.body
+        body.floats = self.alive and self.animation != "dizzy"
+        if body.floats:
+            body.vx, body.vy = 0, 0
+        super().update(dt)
+
+    def fly_to(self, x: float, y: float) -> float:
+        """Head for a point, and say how far away it is."""
+        dx, dy = x - self.body.x, y - self.body.y
+        far = math.hypot(dx, dy)
+        rate = self.tuning.speed / max(far, 12)
+        self.walk(dx * rate)
+        self.body.vy = dy * rate
+        return far
+
+    @property
+    def intruder(self) -> bool:
+        near_roost = abs(self.foe.body.x - self.home[0]) < self.tuning.sight
+        return bool(near_roost and self.foe.alive)

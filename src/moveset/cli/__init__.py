@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from moveset.cli.check import check
 from moveset.cli.demo import demo
+from moveset.cli.draw import draw
 from moveset.errors import MovesetError
 
 app = typer.Typer(
@@ -35,6 +37,8 @@ def _options(
 
 # One line a command: app.command()(name)
 app.command()(demo)
+app.command()(check)
+app.command()(draw)
 
 
 def main() -> None:

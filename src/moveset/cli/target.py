@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import sys
 import traceback
+from contextlib import redirect_stdout
 from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any
@@ -12,6 +13,7 @@ import typer
 
 from moveset.authoring.machine import Machine
 from moveset.errors import LoadError, MovesetError, Place, suggest
+from moveset.formats.loading import load
 
 MachineArgument = Annotated[
     str,
@@ -24,19 +26,23 @@ def machine_class(spec: str) -> type[Machine[Any]]:
 
     Python code is imported, and so runs. `:Class` may be left out where there is only one machine.
     """
+    return locate(spec)[0]
+
+
+def locate(spec: str) -> tuple[type[Machine[Any]], ModuleType | None]:
+    """The same machine, and the module that it was found in."""
     source, _, name = spec.rpartition(":")
     if not (source and _is_dotted(name)) or Path(spec).is_file():
         source, name = spec, ""
     if source.lower().endswith(".py"):
-        path = Path(source)
-        if not path.is_file():
+        if not Path(source).is_file():
             raise LoadError("There is no such file.", Place(source))
-        return _machine_in(_import(source, path), name, source)
-    if name and _is_dotted(source) and not Path(source).is_file():
-        return _machine_in(_import(source, None), name, source)
-    from moveset.formats.loading import load
-
-    return load(spec)
+        module = _import(source, Path(source))
+    elif name and _is_dotted(source) and not Path(source).is_file():
+        module = _import(source, None)
+    else:
+        return load(spec), None
+    return _machine_in(module, name, source), module
 
 
 def _is_dotted(name: str) -> bool:
@@ -45,10 +51,12 @@ def _is_dotted(name: str) -> bool:
 
 def _import(source: str, path: Path | None) -> ModuleType:
     try:
-        if path is not None:
-            return _import_file(path.resolve())
-        _search_first(Path.cwd())
-        return importlib.import_module(source)
+        # What a module prints, such as pygame's greeting, must not get into a command's output.
+        with redirect_stdout(sys.stderr):
+            if path is not None:
+                return _import_file(path.resolve())
+            _search_first(Path.cwd())
+            return importlib.import_module(source)
     except MovesetError:
         raise
     except SyntaxError as error:

@@ -1,0 +1,257 @@
+"""A figure in Graphviz's DOT language.
+
+Users' text appears only in labels, escaped. Each state has the class `s<number>`, each edge
+`l<number>` for every link that it stands for, and each row of a tree the id `t<state>_<row>`.
+"""
+
+import html
+import re
+import textwrap
+from collections.abc import Iterator
+
+from moveset.diagram import theme
+from moveset.diagram.figure import Box, Figure, Link
+
+_FONT = "Helvetica,Arial,sans-serif"
+_WRAP = 26
+_LONGEST_TEXT = 120
+_MOST_LINES = 8
+_NOT_IN_XML = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+
+_End = tuple[str, int | None]
+
+
+def to_dot(figure: Figure) -> str:
+    return "\n".join([*_Dot(figure).lines(), ""])
+
+
+class _Dot:
+    def __init__(self, figure: Figure) -> None:
+        self.figure = figure
+        self.children = figure.children()
+        # Links that share their ends and their kind share one edge.
+        self.bundles: dict[tuple[int, int, str], list[int]] = {}
+        for number, link in enumerate(figure.links):
+            self.bundles.setdefault((link.source, link.target, link.kind), []).append(number)
+        self.with_any = {link.source for link in figure.links if self._starts_inside(link)}
+
+    def lines(self) -> Iterator[str]:
+        yield "digraph machine {"
+        yield "  " + _set(
+            "graph",
+            compound="true",
+            newrank="true",
+            rankdir="TB",
+            nodesep=0.3,
+            ranksep=0.3,
+            pad=0.25,
+            bgcolor=theme.PAPER,
+            fontname=_FONT,
+            fontcolor=theme.INK,
+            labelloc="t",
+            labeljust="l",
+            label=self._title(0),
+        )
+        yield "  " + _set(
+            "node",
+            shape="box",
+            style="rounded,filled",
+            height=0.42,
+            margin="0.16,0.07",
+            color=theme.BORDER,
+            fillcolor=theme.STATE,
+            fontname=_FONT,
+            fontcolor=theme.INK,
+            fontsize=13,
+        )
+        yield "  " + _set(
+            "edge",
+            color=theme.RULE,
+            arrowsize=0.7,
+            fontname=_FONT,
+            fontcolor=theme.FAINT_INK,
+            fontsize=11,
+        )
+        yield from self._inside(0, 1)
+        for (source, target, kind), numbers in self.bundles.items():
+            yield "  " + self._edge(source, target, kind, numbers)
+        yield "}"
+
+    def _inside(self, index: int, depth: int) -> Iterator[str]:
+        box, pad = self.figure.boxes[index], "  " * depth
+        if self._has_mark(index):
+            yield pad + _set(f"i{index}", **_mark(box))
+        if index in self.with_any:
+            yield pad + _set(
+                f"any{index}",
+                label=_Html("<i>any state</i>"),
+                style="rounded,dashed",
+                height=0.3,
+                fontsize=11,
+                fontcolor=theme.FAINT_INK,
+            )
+        for child in self.children[index]:
+            if self.children[child]:
+                yield f"{pad}subgraph cluster_{child} {{"
+                yield f"{pad}  {self._frame(child, depth)}"
+                yield from self._inside(child, depth + 1)
+                yield pad + "}"
+            else:
+                yield pad + self._leaf(child)
+        for target in box.initial:
+            head, frame = self._way_in(target)
+            yield pad + _set(f"i{index} -> {head}", lhead=_cluster(frame), weight=4)
+
+    def _frame(self, index: int, depth: int) -> str:
+        box = self.figure.boxes[index]
+        is_region = self.figure.boxes[box.parent].parallel
+        return _set(
+            "graph",
+            label=self._title(index),
+            style="rounded,filled,dashed" if is_region else "rounded,filled",
+            color=theme.BORDER if is_region or box.final else theme.FAINT_BORDER,
+            fillcolor=theme.PARENTS[1 - depth % 2],
+            penwidth=2.5 if box.final else 1,
+            margin=14,
+            **{"class": f"state s{index}"},
+        )
+
+    def _title(self, index: int) -> "_Html":
+        box = self.figure.boxes[index]
+        marks = [word for word in ("parallel", "final") if getattr(box, word)]
+        heading = _font(f"<b>{_text(box.name)}</b>", 13 if index else 17, theme.INK)
+        rows = [f'<td align="left">{heading}</td>']
+        rows += [_note(note) for note in _at_most([*marks, *box.notes])]
+        return _table([*rows, *_tree(index, box)])
+
+    def _leaf(self, index: int) -> str:
+        box = self.figure.boxes[index]
+        rows = [f"<td>{_text(box.name)}</td>", *map(_note, _at_most(list(box.notes)))]
+        rows += _tree(index, box)
+        is_region = self.figure.boxes[box.parent].parallel
+        return _set(
+            f"s{index}",
+            label=_table(rows) if len(rows) > 1 else _Html(_text(box.name)),
+            peripheries=2 if box.final else None,
+            style="rounded,filled,dashed" if is_region else None,
+            **{"class": f"state s{index}"},
+        )
+
+    def _edge(self, source: int, target: int, kind: str, numbers: list[int]) -> str:
+        links = [self.figure.links[number] for number in numbers]
+        head, head_frame = self._way_in(target)
+        tail_frame = None
+        if kind == "choice" and self._has_mark(source):
+            tail = f"i{source}"
+        elif self._starts_inside(links[0]):
+            tail = f"any{source}"
+        else:
+            tail, tail_frame = self._way_out(source)
+        # An edge cannot end at the border of a frame that it starts in.
+        if target in self.figure.lineage(source):
+            head_frame = None
+        labels = _at_most(list(dict.fromkeys(link.label for link in links)))
+        colour = None if kind == "rule" else theme.HOOK
+        lines = [f" {line} " for label in labels for line in _wrapped(label)]
+        return _set(
+            f"{tail} -> {head}",
+            label=_Html("<br/>".join(lines)),
+            ltail=_cluster(tail_frame),
+            lhead=_cluster(head_frame),
+            color=colour,
+            fontcolor=colour,
+            style=None if kind == "rule" else "dashed",
+            **{"class": " ".join(f"l{number}" for number in numbers)},
+        )
+
+    def _starts_inside(self, link: Link) -> bool:
+        """Whether it leads from a parent to itself or to a state within it."""
+        if link.kind == "choice" and self._has_mark(link.source):
+            return False
+        return bool(self.children[link.source]) and link.source in self.figure.lineage(link.target)
+
+    def _has_mark(self, index: int) -> bool:
+        box = self.figure.boxes[index]
+        return bool(self.children[index] and (box.initial or box.history))
+
+    def _way_in(self, index: int) -> _End:
+        """The node that an edge to that state aims at, and the frame that it stops at."""
+        inner = index
+        while self.children[inner] and not self._has_mark(inner):
+            inner = self.children[inner][0]
+        node = f"i{inner}" if self.children[inner] else f"s{inner}"
+        return node, index if self.children[index] else None
+
+    def _way_out(self, index: int) -> _End:
+        inner = index
+        while self.children[inner]:
+            inner = self.children[inner][-1]
+        return f"s{inner}", index if self.children[index] else None
+
+
+class _Html(str):
+    """A label in Graphviz's HTML-like markup."""
+
+
+def _set(subject: str, **attributes: object) -> str:
+    pairs = (
+        f"{name}=<{value}>" if isinstance(value, _Html) else f'{name}="{value}"'
+        for name, value in attributes.items()
+        if value is not None
+    )
+    return f"{subject} [{', '.join(pairs)}];"
+
+
+def _cluster(index: int | None) -> str | None:
+    return None if index is None else f"cluster_{index}"
+
+
+def _mark(box: Box) -> dict[str, object]:
+    if box.history:
+        label = _Html(f"<b>{_text(box.history)}</b>")
+        size = {"fixedsize": "true", "width": 0.32, "height": 0.32}
+        return {"shape": "circle", "style": "filled", "label": label, "fontsize": 10, **size}
+    return {"shape": "point", "width": 0.14, "color": theme.RULE, "fillcolor": theme.RULE}
+
+
+def _table(cells: list[str]) -> _Html:
+    rows = "".join(f"<tr>{cell}</tr>" for cell in cells)
+    return _Html(f'<table border="0" cellspacing="0" cellpadding="1">{rows}</table>')
+
+
+def _note(note: str) -> str:
+    lines = "<br/>".join(_wrapped(note, 34))
+    return f'<td align="left" balign="left">{_font(lines, 10, theme.FAINT_INK)}</td>'
+
+
+def _tree(index: int, box: Box) -> list[str]:
+    return [
+        f'<td align="left" id="t{index}_{row}" title="{_text(label)}">'
+        f"{_font('&#160;' * 4 * min(depth, 20) + '• ' + _text(label), 11, theme.FAINT_INK)}</td>"
+        for row, (depth, label) in enumerate(box.tree)
+    ]
+
+
+def _font(markup: str, size: int, colour: theme.Colour) -> str:
+    return f'<font point-size="{size}" color="{colour}">{markup}</font>'
+
+
+def _at_most(lines: list[str]) -> list[str]:
+    if len(lines) <= _MOST_LINES:
+        return lines
+    return [*lines[: _MOST_LINES - 1], f"and {len(lines) - _MOST_LINES + 1} more"]
+
+
+def _wrapped(text: str, width: int = _WRAP) -> list[str]:
+    lines = textwrap.wrap(_short(text), width, break_long_words=False, break_on_hyphens=False)
+    return [_text(line) for line in lines or [""]]
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…"
+
+
+def _text(text: str) -> str:
+    r"""Graphviz reads `\N` and its like even in markup, and decodes entities twice."""
+    shown = _NOT_IN_XML.sub("\ufffd", _short(text)).replace("\\", "\\\\")
+    return html.escape(shown).replace("]", "&#93;") if shown.strip() else "&#160;"

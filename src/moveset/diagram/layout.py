@@ -1,0 +1,74 @@
+"""From DOT to a picture, by Graphviz.
+
+Graphviz runs in a process of its own, since it holds Python's lock while it works, is not safe
+on two threads, and cannot be interrupted. So a game that is being inspected never waits for it.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Collection
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from moveset.diagram.theme import style_sheet
+from moveset.errors import MovesetError, require
+
+_PATIENCE = 60
+_WORKER = """
+import sys, pygraphviz
+graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode("utf-8"))
+sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot", args=sys.argv[2]))
+"""
+
+
+def png(dot: str) -> bytes:
+    # The size keeps a huge chart within the pixels that an image may have.
+    return _graphviz(dot, "png", "-Gdpi=144 -Gsize=100,100")
+
+
+def svg(dot: str, active: Collection[int] = (), paused: Collection[int] = ()) -> str:
+    """A picture that follows the viewer's light or dark theme, with those states lit."""
+
+    def light(match: re.Match[str]) -> str:
+        state = int(match[2])
+        return match[1] + (" active" if state in active else " paused" if state in paused else "")
+
+    picture = re.sub(r'(<g class="\w+ state s(\d+))', light, bare_svg(dot))
+    opening, _, rest = picture.partition(">")
+    return f"{opening}>\n<style>\n{style_sheet()}\n</style>{rest}"
+
+
+@lru_cache(maxsize=16)
+def bare_svg(dot: str) -> str:
+    """With no style sheet, and none of the names that Graphviz gave to its own nodes."""
+    text = _graphviz(dot, "svg").decode("utf-8")
+    text = text[text.index("<svg") :].replace("\r\n", "\n")
+    text = re.sub(r"<!--.*?-->\n?|<title>.*?</title>\n?", "", text, flags=re.DOTALL)
+    text = re.sub(r'<g id="[a-z]+\d+"', "<g", text)
+    return text.replace("<svg", '<svg class="moveset"', 1)
+
+
+def _graphviz(dot: str, kind: Literal["svg", "png"], options: str = "") -> bytes:
+    pygraphviz = require("pygraphviz", "draw")
+    if getattr(sys, "frozen", False) or not sys.executable:
+        # A packaged game has no Python to start.
+        return bytes(pygraphviz.AGraph(string=dot).draw(format=kind, prog="dot", args=options))
+    mend = "Draw fewer levels with --depth, or write a .dot or .mmd file."
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", "-c", _WORKER, kind, options],
+            input=dot.encode("utf-8"),
+            capture_output=True,
+            timeout=_PATIENCE,
+            check=False,
+            env={**os.environ, "PYTHONPATH": str(Path(pygraphviz.__path__[0]).parent)},
+        )
+    except subprocess.TimeoutExpired:
+        raise MovesetError(f"Graphviz found no layout in {_PATIENCE} seconds.\n{mend}") from None
+    if done.returncode or not done.stdout:
+        reason = done.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2]
+        raise MovesetError(f"Graphviz could not lay this machine out: {reason}\n{mend}")
+    return done.stdout

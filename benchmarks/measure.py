@@ -46,8 +46,15 @@ class Target:
         return f"≤ {self.at_most:g}" if self.at_most is not None else f"≥ {self.at_least:g}"
 
 
+def loop(statement: str, **names: object) -> Work:
+    """Work that repeats `statement`, in code of its own, as Python tunes code to what it meets."""
+    parameters = "".join(f", {name}={name}" for name in names)
+    exec(f"def work(count{parameters}):\n    for _ in range(count): {statement}", names)
+    return names["work"]
+
+
 def in_turns(
-    contenders: Mapping[str, Work], rounds: int = 40, seconds: float = 0.004
+    contenders: Mapping[str, Work], rounds: int = 120, seconds: float = 0.0015
 ) -> dict[str, float]:
     """Seconds for one repetition of each: its best turn, of about `seconds`, over the rounds.
 

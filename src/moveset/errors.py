@@ -56,12 +56,17 @@ _CLASS_MACHINERY = ("typing", "abc", "types")
 
 def caller() -> Place | None:
     """The innermost line of the user's code that is running now."""
+    frame = calling_frame()
+    return frame and Place(frame.f_code.co_filename, frame.f_lineno)
+
+
+def calling_frame() -> FrameType | None:
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
         module = str(frame.f_globals.get("__name__"))
         is_library = module.startswith("moveset.") or module in _CLASS_MACHINERY
         if not is_library or module.startswith("moveset.demo"):
-            return Place(frame.f_code.co_filename, frame.f_lineno)
+            return frame
         frame = frame.f_back
     return None
 

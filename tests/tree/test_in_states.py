@@ -105,7 +105,7 @@ def test_a_saved_tree_starts_again_with_its_cooldowns():
     brain.go(Brain.Hunt)
     copy, log = make()
     copy.restore(json.loads(json.dumps(brain.snapshot())))
-    run(copy, 1)
+    run(copy, 2)
     assert (copy.current, log) == (Brain.Lost, ["exit"])
 
 

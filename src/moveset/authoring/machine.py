@@ -1,8 +1,7 @@
 """`Machine`: the outermost state, which the game makes and drives."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from inspect import signature
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
 
 from moveset.authoring.inspection import HOOKS
@@ -13,7 +12,8 @@ from moveset.chart.model import ROOT
 from moveset.engine import requests, routes
 from moveset.engine.program import Program
 from moveset.engine.records import Change
-from moveset.engine.run import STOPPED, Run
+from moveset.engine.run import STOPPED, Run, Variables
+from moveset.engine.snapshots import restoring, taking
 from moveset.errors import DefinitionError, RequestError, caller
 
 S = TypeVar("S", bound=State[Any])
@@ -42,7 +42,7 @@ class Machine(State[Owner]):
         program = self._mv_programs.get(type(owner))
         if program is None:
             if owner is None and (variables := chart_of(type(self)).variables):
-                owner = SimpleNamespace(**variables)  # type: ignore[assignment]
+                owner = Variables(**variables)  # type: ignore[assignment]
             program = program_for(type(self), type(owner))
         Run(program, owner, self)
 
@@ -51,11 +51,11 @@ class Machine(State[Owner]):
         run = self._mv_run
         if run.doing is None and not args and not kwargs:
             try:
-                route = run.routes[ROOT][run.tips[0]][routes.START]
+                route, move = run.routes[ROOT][run.tips[0]][routes.START]
             except KeyError:
                 pass
             else:
-                route(run)
+                route(run, move)
                 return
         requests.start(run, args, kwargs)
 
@@ -85,6 +85,26 @@ class Machine(State[Owner]):
     def listen(self, callback: Callable[[Change], object]) -> Callable[[], None]:
         """Give `callback` each change, once it is complete. Returns a function that stops this."""
         return requests.listen(self._mv_run, callback)
+
+    def snapshot(self, *, encode: Callable[[Any], object] | None = None) -> dict[str, Any]:
+        """The whole machine, but not its owner or its listeners, as data that survives JSON.
+
+        `encode` gives plain data for any other value that a state holds.
+        """
+        return taking.snapshot(self._mv_run, encode)
+
+    def restore(
+        self,
+        data: Mapping[str, Any],
+        *,
+        decode: Callable[[Any], object] | None = None,
+        renamed: Mapping[str, type | Name | None] | None = None,
+    ) -> None:
+        """Become as the snapshot has it. No hook runs, and if the data is wrong nothing changes.
+
+        `decode` undoes `encode`. `renamed` maps a saved path to today's state, or to None.
+        """
+        restoring.restore(self._mv_run, data, decode, renamed)
 
     @reserved
     def running(self) -> bool:

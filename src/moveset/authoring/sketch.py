@@ -1,9 +1,12 @@
 """How a file becomes a machine: a reader sketches the states, and this makes their classes."""
 
-from collections.abc import Iterable, Mapping
+import copyreg
+import itertools
+from collections.abc import Iterable, Mapping, MutableMapping
 from dataclasses import dataclass, field, replace
 from inspect import Signature
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 from moveset.authoring.declaration import Declaration, Imported
 from moveset.authoring.machine import Machine
@@ -13,7 +16,7 @@ from moveset.chart.effects import Effect
 from moveset.chart.limits import MAX_DEPTH, MAX_STATES
 from moveset.chart.model import Options
 from moveset.chart.rule import Recall, Rule, map_target
-from moveset.errors import DefinitionError, Place
+from moveset.errors import DefinitionError, Place, calling_frame
 
 if TYPE_CHECKING:
 
@@ -25,6 +28,23 @@ if TYPE_CHECKING:
 
 else:
     Loaded = Machine
+
+
+class Sketched(type):
+    """The type of the classes that are made here. They have no name for `pickle` to find."""
+
+
+def _reduce(cls: Sketched) -> Any:
+    from moveset.authoring import recipes
+
+    return recipes.reduce(cls)
+
+
+copyreg.pickle(Sketched, _reduce)
+
+# Those that are alive, in the order in which they were made.
+sketched_machines: MutableMapping[int, type] = WeakValueDictionary()
+_serials = itertools.count()
 
 
 @dataclass(eq=False)
@@ -72,7 +92,11 @@ def machine_from(
                 prefix=prefix,
             )
         cls._mv_declaration = replace(cls._mv_declaration, imported=imported)
+        cls._mv_root = machine
     chart_of(machine)
+    frame = calling_frame()
+    machine._mv_module = frame and frame.f_globals.get("__name__")
+    sketched_machines[next(_serials)] = machine
     return machine  # type: ignore[no-any-return]
 
 
@@ -100,5 +124,5 @@ def _make(sketch: Sketch, base: type, title: str, depth: int, classes: dict[Sket
     }
     declaration = Declaration(sketch.place, sketch.options, children)
     namespace = {"__module__": "moveset", "__qualname__": title, "_mv_declaration": declaration}
-    classes[sketch] = type(sketch.name, (base,), attributes | namespace)
+    classes[sketch] = Sketched(sketch.name, (base,), attributes | namespace)
     return classes[sketch]

@@ -1,8 +1,19 @@
 """`State`: what every state, and every machine, can do."""
 
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NoReturn, TypeVar, overload
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Generic,
+    Literal,
+    NoReturn,
+    SupportsIndex,
+    TypeVar,
+    overload,
+)
 
+from moveset.authoring import copying
 from moveset.authoring.declaration import Declaration, declaration_of, declare
 from moveset.authoring.rules import Name, P, Rules, Target
 from moveset.engine import requests
@@ -143,11 +154,11 @@ class State(StateData, Generic[Owner]):
         run = self._mv_run
         if run.doing is None and not args and not kwargs:
             try:
-                route = run.routes[self._mv_index][run.tips[0]][target]
+                route, move = run.routes[self._mv_index][run.tips[0]][target]
             except (KeyError, TypeError):
                 pass
             else:
-                return route(run)
+                return route(run, move)
         return requests.change(run, self._mv_index, "go", target, args, kwargs)
 
     @overload
@@ -183,11 +194,11 @@ class State(StateData, Generic[Owner]):
         run = self._mv_run
         if run.doing is None and not args:
             try:
-                route = run.routes[self._mv_index][run.tips[0]][event.__class__, event]
+                route, move = run.routes[self._mv_index][run.tips[0]][event.__class__, event]
             except (KeyError, TypeError):
                 pass
             else:
-                return route(run)
+                return route(run, move)
         return requests.send(run, self._mv_index, event, args)
 
     def finish(self) -> None:
@@ -197,6 +208,15 @@ class State(StateData, Generic[Owner]):
     def is_in(self, state: type[Target[...]] | Name, /) -> bool:
         """Whether that state is active."""
         return requests.is_in(self._mv_run, self._mv_index, state)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        return copying.reduce(self)
+
+    def __setstate__(self, contents: Any) -> None:
+        copying.fill(self, contents)
+
+    def __copy__(self) -> Any:
+        return copying.shallow_copy(self)
 
     def _mv_class(self, index: int | None) -> "type[State[Any]] | None":
         return None if index is None else self._mv_run.program.nodes[index].cls

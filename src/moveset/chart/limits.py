@@ -6,6 +6,8 @@ MAX_FILE_BYTES = 32 * 1024 * 1024
 MAX_EXPRESSION_LENGTH = 2_000
 MAX_EXPRESSION_DEPTH = 50
 MAX_PUSHES = 200
+# Of a value in a snapshot.
+MAX_VALUE_DEPTH = 50
 
 # In one call from outside: changes, and all steps (events, finishes, actions) taken together.
 MAX_CHAINED_CHANGES = 1_000

@@ -11,7 +11,7 @@ from moveset.engine.permission import arrival_of, prepare
 from moveset.engine.queue import drop_orphans, enqueue
 from moveset.engine.records import Change, Halt, Move, Push, Step
 from moveset.engine.run import LEAVING, STOPPED, WORKING, Run
-from moveset.errors import LoopError
+from moveset.errors import LoopError, caller
 
 
 def change(run: Run, move: Move) -> bool:
@@ -53,7 +53,7 @@ def fire_together(run: Run, steps: Sequence[Step]) -> None:
 def go_on(run: Run, halt: Halt) -> bool:
     """Give a childless state its child."""
     top = halt.arrival.top
-    if not lacks_child(run, run.program.nodes[top]):
+    if not (run.is_active(top) and lacks_child(run, run.program.nodes[top])):
         return False
     step = Step(halt.move, (top,))
     _count(run, step)
@@ -156,21 +156,26 @@ def _resume(run: Run, push: Push, move: Move) -> None:
 
 def _announce(run: Run, step: Step) -> None:
     run.doing = WORKING
-    if not (run.listeners and step.tops):
-        return
-    move, nodes = step.move, run.program.nodes
-    reached = run.occupant(step.tops[0])
-    target = state_of(move.targets[0]) if move.targets else None
-    leaves = [] if reached is None else (target and run.leaves(target)) or run.leaves(reached)
+    if run.listeners and step.tops:
+        announce(run, step.move, step.source, step.tops[0])
+
+
+def announce(run: Run, move: Move, source: int | None, top: int) -> None:
+    """Tell the listeners of a change that left the leaf `source`, and entered `top`."""
+    nodes = run.program.nodes
+    target = state_of(move.targets[0]) if move.targets else top
+    reached = run.tips[nodes[target].track]
+    if reached < 0 or nodes[reached].options.parallel:
+        reached = next(iter(run.leaves(reached if reached >= 0 else top)), reached)
     news = Change(
-        None if step.source is None else nodes[step.source].cls,
-        nodes[leaves[0]].cls if leaves else None,
+        None if source is None else nodes[source].cls,
+        None if reached < 0 else nodes[reached].cls,
         move.cause,
         run.time,
         move.args,
-        dict(move.kwargs or ()),
+        dict(move.kwargs) if move.kwargs else {},
         move.event,
-        move.origin,
+        move.origin or caller(),
     )
     for listener in run.listeners:
         listener(news)

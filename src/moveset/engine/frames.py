@@ -37,7 +37,8 @@ def slow_frame(run: Run, dt: float) -> None:
         _wind_back(run)
     run.now += float(dt)
     _deliver_delayed(run)
-    if run.program.has_always:
+    # A restore can leave states waiting to be entered.
+    if run.program.has_always or run.waiting:
         perform(run, None)
     is_quiet = run.is_active(ROOT) and not run.delayed and not run.program.has_always
     # Adding a NumPy float32, say, would coarsen the clock, so such a dt keeps to this path.

@@ -14,8 +14,8 @@ from moveset.chart.plan import Arrival
 from moveset.chart.rule import Prefix, Rule, event_key
 from moveset.engine.emit import change, frame, parts
 from moveset.engine.emit.source import Source
-from moveset.engine.records import Move
 from moveset.engine.run import INACTIVE, Routes
+from moveset.engine.snapshots.layout import Layout
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -55,7 +55,7 @@ class Program:
 
         # Filled by the modules that use them.
         self.routes: Routes = {}
-        self.direct: dict[tuple[int, int, int], Compiled | None] = {}
+        self.direct: dict[Hashable, Compiled | None] = {}
         self.targets: dict[tuple[int, type, object], int] = {}
         self.takers: dict[tuple[int, Hashable], list[plan.Taker]] = {}
         self.strangers: set[Hashable] = set()
@@ -68,6 +68,7 @@ class Program:
         )
         self.arrivals = self._family("arrive", change.arrive)
         self.guards = self._family("guard", parts.guard)
+        self.times = self._family("seconds", parts.seconds)
         self.actions = self._family("action", parts.action)
         self.phases = self._family("phase", frame.phase)
         self.polls = self._family("poll", frame.poll)
@@ -84,8 +85,12 @@ class Program:
     def late_update(self) -> Compiled:
         return self._compile("late_update", frame.late_update)
 
-    def compile_direct(self, tip: int, arrival: Arrival, move: Move) -> Compiled:
-        return self._compile("change", change.direct, tip, arrival, move)
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.chart)
+
+    def compile_direct(self, tip: int, arrival: Arrival) -> Compiled:
+        return self._compile("change", change.direct, tip, arrival)
 
     def _family(self, name: str, emit: Callable[..., None]) -> OnDemand[Any, Compiled]:
         return OnDemand(lambda key: self._compile(name, emit, key))

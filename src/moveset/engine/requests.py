@@ -57,12 +57,14 @@ def change(
     index = locate(run, asker, target)
     if not _steers(run, asker):
         return False
-    is_bare_go = verb == "go" and not args and not kwargs
-    if is_bare_go and (route := routes.for_target(run, asker, target, index)):
-        return route(run)
     if verb == "push" and not run.is_active(ROOT):
         start(run)
-    return _submit(run, Move(verb, (index,), verb, _origin(run), args, kwargs, asker))
+    move = Move(verb, (index,), verb, _origin(run), args, kwargs, asker)
+    if verb in ("go", "force") and (route := routes.find(run, move)):
+        if verb == "go" and not args and not kwargs:
+            routes.remember_target(run, target, route, move)
+        return route(run, move)
+    return _submit(run, move)
 
 
 def revert(run: Run, asker: int, args: Args, kwargs: Kwargs) -> bool:
@@ -80,10 +82,12 @@ def pop(run: Run, asker: int) -> bool:
 def start(run: Run, args: Args = (), kwargs: Kwargs = None) -> None:
     if run.is_active(ROOT) and run.doing is None:
         return
-    if not args and not kwargs and (route := routes.for_target(run, ROOT, routes.START, ROOT)):
-        route(run)
+    move = Move("go", (ROOT,), "start", _origin(run), args, kwargs)
+    if not args and not kwargs and (route := routes.find(run, move)):
+        routes.remember_target(run, routes.START, route, move)
+        route(run, move)
     else:
-        _submit(run, Move("go", (ROOT,), "start", _origin(run), args, kwargs))
+        _submit(run, move)
 
 
 def stop(run: Run) -> None:
@@ -100,8 +104,9 @@ def send(run: Run, asker: int, event: Hashable, args: Args) -> bool:
         return False
     if run.tips[0] == INACTIVE and run.doing is None:
         start(run)
-    if not args and (route := routes.for_event(run, asker, event)):
-        return route(run)
+    if not args and (found := routes.for_event(run, asker, event)):
+        route, move = found
+        return route(run, move)
     return submit(run, asker, Event(event, args))
 
 
@@ -121,10 +126,8 @@ def listen(run: Run, callback: Callable[[Change], object]) -> Callable[[], None]
 
     def unsubscribe() -> None:
         run.listeners = tuple(other for other in run.listeners if other is not listener)
-        run.choose_routes()
 
     run.listeners += (listener,)
-    run.choose_routes()
     return unsubscribe
 
 
@@ -133,8 +136,8 @@ def _steers(run: Run, asker: int) -> bool:
 
 
 def _origin(run: Run) -> Place | None:
-    """The user's line, where a listener, or an error raised later, may want it."""
-    return caller() if run.listeners or run.doing is not None else None
+    """The user's line, for a request that will be carried out after that line has run."""
+    return None if run.doing is None else caller()
 
 
 def _submit(run: Run, move: Move) -> bool:

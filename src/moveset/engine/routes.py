@@ -1,77 +1,92 @@
-"""Direct routes: one compiled function for the whole of a common call.
+"""Direct routes: one compiled function for the whole of a change that has nothing to decide.
 
-`go`, `send` and `start` look in `run.routes` first. A call that misses comes here, and leaves a
-route behind if its outcome follows from the tip alone.
+A call whose outcome follows from the machine's tip alone is also remembered in `run.routes`,
+where `go`, `send` and `start` look first.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from enum import Enum
 
 from moveset.chart import plan
-from moveset.chart.model import Handler
+from moveset.chart.model import Handler, state_of
 from moveset.engine.events import takers
 from moveset.engine.permission import arrival_of, top_for
 from moveset.engine.records import Move
-from moveset.engine.run import INACTIVE, NO_ROUTES, Run
-
-Route = Callable[[Run], bool]
+from moveset.engine.run import INACTIVE, Route, Run
 
 START = object()
 
 
-def for_target(run: Run, asker: int, key: Hashable, target: int) -> Route | None:
+def find(run: Run, move: Move) -> Route | None:
+    """The route for a `go` or a `force`, if it has one."""
+    program = run.program
+    if run.doing is not None or run.stack or program.restless:
+        return None
+    target = state_of(move.targets[0])
+    node = program.nodes[target]
+    tip = run.tips[node.track]
+    if tip < 0 and (node.track or tip != INACTIVE):
+        return None
+    again = move.verb == "force" or (move.rule is not None and move.rule.source == target)
+    key = (tip, target, again, len(move.args), *(move.kwargs or ()))
+    if key not in program.direct:
+        program.direct[key] = _compile(run, move, tip, again)
+    return program.direct[key]
+
+
+def remember_target(run: Run, key: Hashable, route: Route, move: Move) -> None:
     """`key` is the target as it was written."""
     # A member of an IntEnum or a StrEnum equals other things, so it cannot be a key.
-    if not _is_plain(run) or (isinstance(key, Enum) and isinstance(key, int | str | float)):
-        return None
-    route = _stay if run.is_active(target) else _change(run, target)
-    return _remember(run, asker, key, route)
+    if not (isinstance(key, Enum) and isinstance(key, int | str | float)):
+        _remember(run, key, route, move)
 
 
-def for_event(run: Run, asker: int, event: Hashable) -> Route | None:
-    if not _is_plain(run) or run.tips[0] == INACTIVE:
+def for_event(run: Run, asker: int, event: Hashable) -> tuple[Route, Move] | None:
+    """The route of an event that is sure to fire a plain `go` rule."""
+    # With prefixes, any number of events may match, and each would be remembered.
+    if not _is_at_leaf(run) or run.program.has_prefixes:
         return None
-    offered = takers(run.program, run.tips[0], event)
-    if not offered:
-        return None
-    rule = offered[0]
-    if isinstance(rule, Handler) or rule.verb != "go" or rule.within is not None:
+    rule = next(iter(takers(run.program, run.tips[0], event)), None)
+    if rule is None or isinstance(rule, Handler) or rule.verb != "go" or rule.within is not None:
         return None
     if rule.guard or rule.action or rule.cooldown or rule.args or rule.kwargs:
         return None
     target, *others = rule.targets
-    if others or not isinstance(target, int) or (run.is_active(target) and target != rule.source):
+    if others or not isinstance(target, int) or run.program.nodes[target].track:
         return None
-    if run.program.has_prefixes:
-        return None  # Any number of events may match, and each would be remembered.
-    return _remember(run, asker, (event.__class__, event), _change(run, target))
+    move = Move("go", (target,), rule.label, rule.place, asker=asker, rule=rule, event=event)
+    route = find(run, move)
+    if route is None or route is _stay:
+        return None
+    _remember(run, (event.__class__, event), route, move)
+    return route, move
 
 
-def _is_plain(run: Run) -> bool:
-    if run.routes is NO_ROUTES or run.doing is not None or run.program.restless:
-        return False
-    tip = run.tips[0]
-    return tip == INACTIVE or (tip > 0 and not run.program.nodes[tip].children)
+def _compile(run: Run, move: Move, tip: int, again: bool) -> Route | None:
+    program, target = run.program, state_of(move.targets[0])
+    if tip >= 0 and program.nodes[tip].children:
+        return None
+    if run.is_active(target) and not again:
+        return _stay
+    arrival = arrival_of(move, top_for(run, target))
+    exits = plan.exits(program.chart, tip, arrival.top) if tip >= 0 else []
+    if any("can_exit" in node.hooks or node.depth == 0 for node in exits):
+        return None
+    if plan.is_end(program.chart, tip) or program.misfits[arrival]:
+        return None
+    return program.compile_direct(tip, arrival)
 
 
-def _change(run: Run, target: int) -> Route | None:
-    program, tip, top = run.program, run.tips[0], top_for(run, target)
-    if (tip, top, target) not in program.direct:
-        move = Move("go", (target,), "go")
-        arrival = arrival_of(move, top)
-        exits = plan.exits(program.chart, tip, top) if tip >= 0 else []
-        is_free = not any("can_exit" in node.hooks or node.depth == 0 for node in exits)
-        is_free = is_free and not plan.is_end(program.chart, tip) and not program.misfits[arrival]
-        route = program.compile_direct(tip, arrival, move) if is_free else None
-        program.direct[tip, top, target] = route
-    return program.direct[tip, top, target]
+def _is_at_leaf(run: Run) -> bool:
+    """Whether the machine's own tip says all that is active."""
+    return run.tips[0] > 0 and not run.program.nodes[run.tips[0]].children
 
 
-def _remember(run: Run, asker: int, key: Hashable, route: Route | None) -> Route | None:
-    if route is not None:
-        run.routes.setdefault(asker, {}).setdefault(run.tips[0], {})[key] = route
-    return route
+def _remember(run: Run, key: Hashable, route: Route, move: Move) -> None:
+    if run.tips[0] == INACTIVE or _is_at_leaf(run):
+        by_tip = run.program.routes.setdefault(move.asker, {})
+        by_tip.setdefault(run.tips[0], {})[key] = route, move
 
 
-def _stay(run: Run) -> bool:
+def _stay(run: Run, move: Move) -> bool:
     return False

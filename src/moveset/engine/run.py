@@ -2,11 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable, Hashable, Mapping
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from moveset.chart.model import ROOT, Node
 from moveset.engine.clock import snap
-from moveset.engine.records import Change, Delayed, Push, Request
+from moveset.engine.records import Change, Delayed, Move, Push, Request
 
 if TYPE_CHECKING:
     from moveset.engine.program import Program
@@ -20,10 +21,15 @@ STOPPED = -2
 WORKING = -1
 LEAVING = -2
 
+Route = Callable[["Run", Move], bool]
 # By asker, then by tip, then by what was asked for.
-Routes = dict[int, dict[int, dict[Hashable, Callable[["Run"], bool]]]]
+Routes = dict[int, dict[int, dict[Hashable, tuple[Route, Move]]]]
 NO_ROUTES: Routes = {}
 _NO_COOLDOWNS: Mapping[int, float] = {}
+
+
+class Variables(SimpleNamespace):
+    """The owner that a machine makes for its chart's variables. It is saved with the machine."""
 
 
 class StateData:
@@ -141,8 +147,8 @@ class Run:
         return method(state, *args) if hook.takes_state else method(*args)
 
     def choose_routes(self) -> None:
-        """Direct routes know nothing of listeners or pushes, so they are hidden while any exist."""
-        self.routes = NO_ROUTES if self.listeners or self.stack else self.program.routes
+        """Direct routes know nothing of pushes, so they are hidden while any exist."""
+        self.routes = NO_ROUTES if self.stack else self.program.routes
 
     @property
     def time(self) -> float:

@@ -33,10 +33,15 @@ class Script:
     test: Callable[[Any], object] | None = None
 
 
-def open_script(run: Run, state: Any) -> None:
-    """Its first step waits for the entry to complete. A `tree` supplies a script of its own."""
+def steps_of(run: Run, state: Any) -> Generator[object, None, object]:
+    """A `tree` supplies a script of its own."""
     is_tree = run.program.nodes[state._mv_index].hooks["script"].attribute == "tree"
-    state._mv_script = Script(state.tree._as_script(state) if is_tree else state.script())
+    return state.tree._as_script(state) if is_tree else state.script()  # type: ignore[no-any-return]
+
+
+def open_script(run: Run, state: Any) -> None:
+    """Its first step waits for the entry to complete."""
+    state._mv_script = Script(steps_of(run, state))
     enqueue(run, state._mv_index, ScriptStep(state._mv_index))
 
 

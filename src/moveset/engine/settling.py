@@ -45,14 +45,22 @@ def perform(run: Run, subject: Subject | None, late: float = 0.0) -> bool:
 
 
 def conclude(
-    run: Run, arrival: Arrival | None = None, move: Move | None = None, source: int | None = None
+    run: Run, move: Move, source: int | None, top: int, fork: Arrival | None = None
 ) -> bool:
-    """Take over from a direct route that has met a fork, or has left requests waiting."""
-    run.trail, run.stirred = [max(run.tips[0], ROOT)], False
-    if arrival and move:
-        descend(run, arrival, move, source)
-    _settle(run)
+    """Take over from a direct route that has met a fork, a listener or a waiting request."""
+    if fork:
+        descend(run, fork, move, source)
+    run.doing = WORKING
+    if run.listeners:
+        changes.announce(run, move, source, top)
+    drain(run)
     return True
+
+
+def drain(run: Run) -> None:
+    """Carry out what is waiting after a step that did not come through `perform`."""
+    run.trail, run.stirred = [max(run.tips[0], ROOT)], False
+    _settle(run)
 
 
 def recover(run: Run) -> None:
@@ -63,6 +71,9 @@ def recover(run: Run) -> None:
 
 def _settle(run: Run) -> None:
     program = run.program
+    if not (run.waiting or program.restless):
+        run.waiting, run.late, run.doing = None, 0.0, None
+        return
     subject: Subject | None = None
     for _ in range(MAX_CHAINED_STEPS):
         run.doing = WORKING

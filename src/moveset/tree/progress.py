@@ -109,15 +109,17 @@ class Progress:
 class InState(Progress):
     """A tree as its state's script. Its result, for `on_finish` rules, is whether it succeeded."""
 
-    # The step that follows entry does nothing, so that there is one tick to each update.
+    # The step that follows entry only notes the time, so that there is one tick to each update.
     _steps = 0
 
     def __next__(self) -> None:
+        state = self.state
+        elapsed = state._mv_run.now - state._mv_since
         self._steps += 1
-        if self._steps > 1:
-            status = self.tick(self.state._mv_run.now - self.state._mv_since, self._steps == 2)
-            if status is not RUNNING:
-                raise StopIteration(status is SUCCESS)
+        if self._steps == 1:
+            self.moment = elapsed - state._mv_run.late
+        elif (status := self.tick(elapsed, self._steps == 2)) is not RUNNING:
+            raise StopIteration(status is SUCCESS)
 
     def close(self) -> None:
         self.abort(self.root)

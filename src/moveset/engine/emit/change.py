@@ -15,7 +15,6 @@ from moveset.chart.rule import Function
 from moveset.engine.clock import NEVER
 from moveset.engine.emit import parts
 from moveset.engine.emit.source import Source
-from moveset.engine.records import Move
 from moveset.engine.run import INACTIVE, LEAVING, STOPPED
 
 
@@ -35,11 +34,11 @@ def arrive(out: Source, chart: Chart, arrival: Arrival) -> None:
             _fork(out, chart, step, "descend(run, {}, move, source)")
 
 
-def direct(out: Source, chart: Chart, tip: int, arrival: Arrival, move: Move) -> None:
+def direct(out: Source, chart: Chart, tip: int, arrival: Arrival) -> None:
     """A whole call from outside, for a change with nothing to decide."""
     exits = plan.exits(chart, tip, arrival.top) if tip >= 0 else []
     source = str(tip if exits else None)
-    with out.block("def change(run)"):
+    with out.block("def change(run, move)"):
         parts.prologue(out)
         with out.block("try"):
             has_hooks = any({"exit", "script"} & node.hooks.keys() for node in exits)
@@ -52,11 +51,9 @@ def direct(out: Source, chart: Chart, tip: int, arrival: Arrival, move: Move) ->
                     out.line("drop_orphans(run)")
             for step in plan.entries(chart, arrival):
                 _enter(out, chart, step, "run.now", source)
-                _fork(
-                    out, chart, step, f"conclude(run, {{}}, {out.constant('move', move)}, {source})"
-                )
-            with out.block("if run.waiting"):
-                out.line("return conclude(run)")
+                _fork(out, chart, step, f"conclude(run, move, {source}, {arrival.top}, {{}})")
+            with out.block("if run.waiting or run.listeners"):
+                out.line(f"return conclude(run, move, {source}, {arrival.top})")
         with out.block("except BaseException"):
             out.line("recover(run)")
             out.line("raise")
@@ -88,9 +85,10 @@ def _exit(out: Source, chart: Chart, node: Node, silent: bool) -> None:
 def _enter(out: Source, chart: Chart, step: Arrival, moment: str, source: str) -> None:
     node = chart.nodes[step.top]
     out.line(f"state = states[{node.index}]", node.name)
-    with out.block("if state is None"):
-        out.line(f"run.doing = {node.index}")
-        out.line(f"state = run.state({node.index})")
+    if node.index != ROOT:
+        with out.block("if state is None"):
+            out.line(f"run.doing = {node.index}")
+            out.line(f"state = run.state({node.index})")
     args, kwargs = (
         _keep_arguments(out, chart, node) if step.silent else _arguments(out, chart, step)
     )

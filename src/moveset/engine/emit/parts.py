@@ -80,6 +80,13 @@ def guard(out: Source, chart: Chart, rule: Rule[int]) -> None:
         out.line(f"return {value(out, chart, rule.source, rule.guard, passed=True)}", rule)
 
 
+def seconds(out: Source, chart: Chart, rule: Rule[int]) -> None:
+    assert isinstance(rule.seconds, Expression | Function)
+    with out.block("def seconds(run)"):
+        prologue(out)
+        out.line(f"return {value(out, chart, rule.source, rule.seconds)}", rule)
+
+
 def action(out: Source, chart: Chart, rule: Rule[int]) -> None:
     with out.block("def action(run, args)", rule):
         if isinstance(rule.action, Function):

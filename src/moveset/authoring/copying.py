@@ -1,0 +1,72 @@
+"""`pickle` and `copy` for machines: a snapshot's outline, with the values left as they are.
+
+The machine's data lists its state objects, and each of those is made blank and only refers back
+to the machine. So cycles through the owner or through a state are closed from either end.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from moveset.authoring.programs import program_for
+from moveset.chart.model import ROOT
+from moveset.engine.run import Run, StateData
+from moveset.engine.snapshots.reading import Reading, check_version
+from moveset.engine.snapshots.restoring import install
+from moveset.engine.snapshots.taking import describe
+from moveset.errors import SnapshotError, caller
+
+Contents = tuple[Any, dict[str, Any], list[Any]]
+
+
+def reduce(state: Any) -> tuple[Any, ...]:
+    run = _run_of(state)
+    machine, path = run.states[ROOT], run.program.layout.paths[state._mv_index]
+    return blank, (type(machine), path), _contents(run) if state is machine else [machine]
+
+
+def blank(machine: type, path: str) -> object:
+    """Pickles name this function, so it must stay where it is."""
+    program = program_for(machine, type(None))
+    index = program.layout.places[path]
+    assert index is not None
+    cls: Any = program.nodes[index].cls
+    state = cls.__new__(cls)
+    state._mv_index = index
+    return state
+
+
+def fill(state: Any, contents: Contents) -> None:
+    """The owner and the values may be only half made, so nothing here looks inside them."""
+    if state._mv_index == ROOT:
+        owner, data, states = contents
+        run = Run(program_for(type(state), type(owner)), owner, state)
+        reading = Reading(run, check_version(data), run.program.layout.places, _as_they_are)
+        reading.variables = None
+        install(run, reading, {other._mv_index: other for other in states})
+
+
+def shallow_copy(state: Any) -> Any:
+    run = _run_of(state)
+    if state._mv_index != ROOT:
+        title = run.program.chart.title(state._mv_index)
+        raise SnapshotError(f"{title} is part of its machine.\nCopy the machine.", caller())
+    owner, data, _ = _contents(run)
+    machine = blank(type(state), "")
+    fill(machine, (owner, data, []))
+    return machine
+
+
+def _run_of(state: StateData) -> Run:
+    if not hasattr(state, "_mv_run"):
+        problem = f"This {type(state).__name__} belongs to no machine, so it cannot be copied."
+        raise SnapshotError(f"{problem}\nTo refer to a state, hold its class.", caller())
+    return state._mv_run
+
+
+def _contents(run: Run) -> Contents:
+    states = [state for state in run.states[1:] if state is not None]
+    return run.owner, describe(run, _as_they_are), states
+
+
+def _as_they_are(values: Mapping[str, Any], _holder: int, _kind: str) -> dict[str, Any]:
+    return {**values}

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 from moveset.diagram import theme
 from moveset.diagram.figure import Box, Figure, Link
+from moveset.diagram.flow import Flow
 
 _FONT = "Helvetica,Arial,sans-serif"
 _WRAP = 26
@@ -29,6 +30,7 @@ class _Dot:
     def __init__(self, figure: Figure) -> None:
         self.figure = figure
         self.children = figure.children()
+        self.flow = Flow(figure)
         # Links that share their ends and their kind share one edge.
         self.bundles: dict[tuple[int, int, str], list[int]] = {}
         for number, link in enumerate(figure.links):
@@ -98,6 +100,9 @@ class _Dot:
                 yield pad + "}"
             else:
                 yield pad + self._leaf(child)
+        if box.parallel:
+            tops = " ".join(self._way_in(region)[0] for region in self.children[index])
+            yield f"{pad}{{ rank=same; {tops} }}"
         for target in box.initial:
             head, frame = self._way_in(target)
             yield pad + _set(f"i{index} -> {head}", lhead=_cluster(frame), weight=4)
@@ -139,6 +144,9 @@ class _Dot:
 
     def _edge(self, source: int, target: int, kind: str, numbers: list[int]) -> str:
         links = [self.figure.links[number] for number in numbers]
+        is_reversed = self.flow.runs_up(source, target)
+        if is_reversed:
+            source, target = target, source
         head, head_frame = self._way_in(target)
         tail_frame = None
         if kind == "choice" and self._has_mark(source):
@@ -158,6 +166,7 @@ class _Dot:
             label=_Html("<br/>".join(lines)),
             ltail=_cluster(tail_frame),
             lhead=_cluster(head_frame),
+            dir="back" if is_reversed else None,
             color=colour,
             fontcolor=colour,
             style=None if kind == "rule" else "dashed",
@@ -178,14 +187,14 @@ class _Dot:
         """The node that an edge to that state aims at, and the frame that it stops at."""
         inner = index
         while self.children[inner] and not self._has_mark(inner):
-            inner = self.children[inner][0]
+            inner = self.flow.lowest_child(inner)
         node = f"i{inner}" if self.children[inner] else f"s{inner}"
         return node, index if self.children[index] else None
 
     def _way_out(self, index: int) -> _End:
         inner = index
         while self.children[inner]:
-            inner = self.children[inner][-1]
+            inner = self.flow.lowest_child(inner)
         return f"s{inner}", index if self.children[index] else None
 
 
@@ -243,8 +252,10 @@ def _at_most(lines: list[str]) -> list[str]:
 
 
 def _wrapped(text: str, width: int = _WRAP) -> list[str]:
-    lines = textwrap.wrap(_short(text), width, break_long_words=False, break_on_hyphens=False)
-    return [_text(line) for line in lines or [""]]
+    """A comparison is kept on one line."""
+    glued = re.sub(r" ([<>]=?|[=!]=) ", "\xa0\\1\xa0", _short(text))
+    lines = textwrap.wrap(glued, width, break_long_words=False, break_on_hyphens=False)
+    return [_text(line.replace("\xa0", " ")) for line in lines or [""]]
 
 
 def _short(text: str) -> str:

@@ -68,7 +68,7 @@ def _named(name: str) -> list[Any]:
     return [cls for cls in machines if cls is not None and cls.__name__ == name]
 
 
-def _with_token(recipe: Recipe) -> Any:
+def _with_token(recipe: Recipe) -> type | None:
     known = (cls for cls in _named(recipe.name) if "_mv_recipe" in vars(cls))
     return next((cls for cls in known if cls._mv_recipe.token == recipe.token), None)
 

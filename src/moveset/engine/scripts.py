@@ -27,28 +27,35 @@ class Until:
 class Script:
     """With neither `wake` nor `test`, it goes on in the next frame."""
 
-    steps: Generator[object, None, object]
+    # None after a restore, which runs none of the user's code.
+    steps: Generator[object, None, object] | None = None
     # The `elapsed` at which its wait ends.
     wake: float | None = None
     test: Callable[[Any], object] | None = None
 
 
-def steps_of(run: Run, state: Any) -> Generator[object, None, object]:
-    """A `tree` supplies a script of its own."""
-    is_tree = run.program.nodes[state._mv_index].hooks["script"].attribute == "tree"
-    return state.tree._as_script(state) if is_tree else state.script()  # type: ignore[no-any-return]
-
-
 def open_script(run: Run, state: Any) -> None:
-    """Its first step waits for the entry to complete."""
-    state._mv_script = Script(steps_of(run, state))
+    """Its first step waits for the entry to complete. A `tree` supplies a script of its own."""
+    state._mv_script = Script(state.tree._as_script(state) if _has_tree(state) else state.script())
     enqueue(run, state._mv_index, ScriptStep(state._mv_index))
 
 
 def close_script(state: StateData) -> None:
     script, state._mv_script = state._mv_script, None
-    if script is not None:
+    if script is not None and script.steps is not None:
         script.steps.close()
+
+
+def _has_tree(state: StateData) -> bool:
+    return state._mv_run.program.nodes[state._mv_index].hooks["script"].attribute == "tree"
+
+
+def _restart(state: Any) -> Any:
+    if not _has_tree(state):
+        return state.script()
+    steps = state.tree._as_script(state)
+    next(steps)  # The step that follows entry, in which a tree does not tick.
+    return steps
 
 
 def overdue_by(run: Run, state: StateData) -> float | None:
@@ -65,6 +72,8 @@ def take_step(run: Run, subject: ScriptStep) -> bool:
     script = state._mv_script
     script.wake = script.test = None
     try:
+        if script.steps is None:
+            script.steps = _restart(state)
         yielded = next(script.steps)
     except StopIteration as end:
         state._mv_script = None

@@ -1,6 +1,6 @@
 """Putting a machine back as a snapshot has it."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Any
 
@@ -10,7 +10,7 @@ from moveset.engine.descent import lacks_child
 from moveset.engine.queue import enqueue
 from moveset.engine.records import Change, Halt, Move
 from moveset.engine.run import LEAVING, WORKING, Run
-from moveset.engine.scripts import Script, close_script, steps_of
+from moveset.engine.scripts import Script, close_script
 from moveset.engine.settling import drain, recover
 from moveset.engine.snapshots.layout import Places
 from moveset.engine.snapshots.reading import BLANK, Reading, check_version, listed
@@ -99,7 +99,7 @@ def _write(run: Run, reading: Reading, objects: Mapping[int, Any]) -> None:
         state = states[index]
         state._mv_since, state._mv_timers = since, timers
         if scripted:
-            state._mv_script = Script(steps_of(run, state) if state.tree else _afresh(run, state))
+            state._mv_script = Script()
     run.tips[:] = reading.tips
     run.epoch, run.now, run.horizon = reading.epoch, reading.now, 0.0
     run.stack, run.cooldowns, run.delayed = reading.stack, reading.cooldowns, reading.delayed
@@ -116,11 +116,6 @@ def _write_slots(state: object, slots: Mapping[str, Any], attributes: dict[str, 
         slot.__set__(state, attributes.get(name))
         if attributes.pop(name, slot) is slot:
             slot.__delete__(state)
-
-
-def _afresh(run: Run, state: Any) -> Generator[object, None, object]:
-    """None of the user's code runs until the next frame."""
-    return (yield from steps_of(run, state))
 
 
 def _first_leaf(run: Run) -> type | None:

@@ -13,6 +13,11 @@ from moveset.errors import LoadError, Place
 READERS = {
     ".states": "outline",
     ".scxml": "scxml",
+    ".controller": "unity",
+    ".mmd": "mermaid",
+    ".mermaid": "mermaid",
+    ".md": "mermaid",
+    ".markdown": "mermaid",
 }
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from moveset.chart.model import ROOT, Chart, Node, state_of
 from moveset.chart.rule import Recall, Rule
-from moveset.formats.writers.names import Names, as_word, flat_ids
+from moveset.formats.names import Names, as_word, flat_ids
 
 ANY_STATE = "any state"
 
@@ -48,7 +48,7 @@ class _Diagram:
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
         self.names = Names()
-        # Mermaid takes an id that ends in "direction", then one that starts with "LR", for a layout.
+        # Mermaid reads an id that ends in "direction", then one such as "LRange", as a layout.
         self._mind_direction = any(re.match("(?i)TB|BT|LR|RL", n.name) for n in chart.nodes)
         self.ids = flat_ids(chart, self._legal, self.names)
         # Regions can only be drawn inside a state.

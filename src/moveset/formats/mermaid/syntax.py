@@ -1,0 +1,223 @@
+"""From a state diagram's text to its boxes and arrows, as Mermaid would draw them."""
+
+import html
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from moveset.chart.limits import MAX_DEPTH, MAX_STATES
+from moveset.errors import LoadError, Place
+
+TERMINAL = "[*]"
+
+_COMMENT = r"%%\{(?s:.{0,5000}?)\}%%|%%.*+"
+_PREAMBLE = re.compile(
+    rf"\s*+(?:---[ \t]*\n(?:.*+\n)*?[ \t]*+---[ \t]*+\n)?+(?:\s++|{_COMMENT})*+",
+)
+_HEADER = re.compile(r"stateDiagram(?:-v2)?(?![^\s;])", re.IGNORECASE)
+_ID = r"(?:(?!%%|<<|\[\[)[^\s:;{}\-\"])++"
+_STYLED = rf"({_ID})(?: *+:::{_ID}(?:-{_ID})*+)?+"
+_TEXT = r"(?: *+: *+((?:[#&]\w++;|&#\w++;|(?! %%)[^\n;])*+))?+"
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    """In `source`, a space outside brackets and before `*` or `+` is any blank within a line."""
+    return re.compile(re.sub(r" (?=[*+])", r"[^\\S\\n]", source), re.IGNORECASE)
+
+
+_PASSED_OVER = _pattern(
+    rf"[\s;]++|{_COMMENT}|#.*+|accDescr\s*+\{{[^}}]*+\}}|acc(?:Title|Descr) *+:.*+"
+    r"|(?:direction|classDef|class|style|click|scale|hide) ++(?!-->|:).*+"
+    r'|note ++"[^"]*+" *+as .*+'
+)
+_NOTE = _pattern(rf"note ++(?:left|right) of ++({_ID}) *+(:.*+)?")
+_NOTE_END = _pattern(r"\n *+end note\b")
+_STATE = _pattern(
+    rf'state ++(?:"([^"]*+)" *+as ++)?({_ID})(?::::{_ID})?+'
+    r" *+(?:(?:<<|\[\[)(fork|join|choice)(?:>>|\]\])|(\s*+\{)|:.*+)?"
+)
+_ARROW = _pattern(rf"{_STYLED}(?: *+--> *+{_STYLED})?+{_TEXT}")
+_DIVIDER = _pattern(r"(?:--)++(?![->])")
+_CLOSING = _pattern(r"\}")
+_END = _pattern(r" *+(?=[\n;}#]|%%|\Z)")
+_ENTITY = re.compile(r"&?#(\w+);|&\w+;")
+
+
+@dataclass(eq=False)
+class Area:
+    """The whole diagram, the inside of a composite state, or one of its `--` regions."""
+
+    holder: "Box | None"
+    place: Place
+
+
+@dataclass(eq=False)
+class Box:
+    id: str
+    place: Place
+    area: Area
+    # "fork", "join" or "choice", if it is one.
+    kind: str = ""
+    description: str = ""
+    areas: list[Area] = field(default_factory=list)
+
+
+class Arrow(NamedTuple):
+    """An end that is None is the `[*]` of the `area` in which the arrow is written."""
+
+    source: Box | None
+    target: Box | None
+    label: str
+    area: Area
+    place: Place
+
+
+@dataclass
+class Diagram:
+    top: Area
+    boxes: dict[str, Box] = field(default_factory=dict)
+    arrows: list[Arrow] = field(default_factory=list)
+
+
+def is_state_diagram(text: str) -> bool:
+    return _HEADER.match(text, _header_at(text)) is not None
+
+
+def parse_diagram(text: str, start: Place) -> Diagram:
+    return _Parser(text, start).parse()
+
+
+def _header_at(text: str) -> int:
+    preamble = _PREAMBLE.match(text)
+    return preamble.end() if preamble else 0
+
+
+def _plain(text: str | None) -> str:
+    """Without Mermaid's `#59;` and HTML's `&lt;`."""
+
+    def character(match: re.Match[str]) -> str:
+        if match[1] and match[1].isdecimal() and len(match[1]) < 4:
+            return chr(int(match[1]))
+        is_name = match[0].startswith("#") and not match[1].isdecimal()
+        entity = f"&{match[1]};" if is_name else f"&{match[0].lstrip('&')}"
+        decoded = html.unescape(entity[:40])
+        return match[0] if decoded == entity[:40] else decoded
+
+    return _ENTITY.sub(character, (text or "").strip())
+
+
+class _Parser:
+    def __init__(self, text: str, start: Place) -> None:
+        self._text = text
+        self._at = 0
+        self._place = start
+        self._diagram = Diagram(Area(None, start))
+        self._open = [self._diagram.top]
+
+    def parse(self) -> Diagram:
+        self._advance(_header_at(self._text))
+        if not self._take(_HEADER):
+            mend = "Start it with stateDiagram-v2. Other kinds of diagram cannot be loaded."
+            raise self._refusal("This is not a state diagram", mend)
+        self._diagram.top.place = self._place
+        while self._at < len(self._text):
+            if not self._take(_PASSED_OVER):
+                self._statement()
+        if holder := self._open[-1].holder:
+            problem = f"The state {holder.id} is never closed.\nAdd a }} after its contents."
+            raise LoadError(problem, holder.areas[0].place)
+        return self._diagram
+
+    def _statement(self) -> None:
+        place, start = self._place, self._at
+        if match := self._take(_NOTE):
+            self._note(match, place)
+        elif match := self._take(_STATE):
+            self._state(match, place)
+            if match[4]:
+                return
+        elif self._take(_CLOSING):
+            if len(self._open) == 1:
+                raise self._refusal("This } closes nothing", "Remove it.")
+            self._open.pop()
+            return
+        elif self._take(_DIVIDER):
+            self._divide(place)
+        elif match := self._take(_ARROW):
+            self._arrow(match, place)
+        if self._at == start or not self._take(_END):
+            mend = 'Write A --> B : label. For a name with spaces or hyphens: state "A name" as A'
+            raise self._refusal("This line cannot be read", mend)
+
+    def _note(self, match: re.Match[str], place: Place) -> None:
+        if match[1] not in self._diagram.boxes:
+            self._mention(match[1], place)
+        if not match[2]:
+            end = _NOTE_END.search(self._text, self._at)
+            if end is None:
+                raise self._refusal("This note never ends", "Add a line: end note")
+            self._advance(end.end())
+
+    def _state(self, match: re.Match[str], place: Place) -> None:
+        description, name, kind, opens = match.groups()
+        box = self._mention(name, place)
+        if box is None:
+            raise self._refusal("[*] cannot be a state's id", "Give the state a name.")
+        box.description = box.description or _plain(description)
+        box.kind = (kind or box.kind).lower()
+        if opens:
+            if len(self._open) > MAX_DEPTH:
+                raise LoadError(f"States are nested more than {MAX_DEPTH} levels deep.", place)
+            box.areas = box.areas or [Area(box, place)]
+            self._open.append(box.areas[0])
+
+    def _divide(self, place: Place) -> None:
+        holder = self._open[-1].holder
+        if holder is None:
+            mend = "Put the regions inside state Name { ... }."
+            raise self._refusal("Only a composite state has regions", mend)
+        self._open[-1] = Area(holder, place)
+        holder.areas.append(self._open[-1])
+
+    def _arrow(self, match: re.Match[str], place: Place) -> None:
+        source = self._mention(match[1], place)
+        if match[2]:
+            target = self._mention(match[2], place)
+            arrow = Arrow(source, target, _plain(match[3]), self._open[-1], place)
+            self._diagram.arrows.append(arrow)
+        elif source:
+            source.description = source.description or _plain(match[3])
+
+    def _mention(self, name: str, place: Place) -> Box | None:
+        """As in Mermaid, a state lies in the last composite state that names it."""
+        if name == TERMINAL:
+            return None
+        boxes, area = self._diagram.boxes, self._open[-1]
+        if name not in boxes:
+            if len(boxes) >= MAX_STATES:
+                raise LoadError(f"There are more than {MAX_STATES:,} states.", place)
+            boxes[name] = Box(name, place, area)
+        elif area.holder and not self._holds(boxes[name], area):
+            boxes[name].area = area
+        return boxes[name]
+
+    def _holds(self, box: Box, area: Area) -> bool:
+        for _ in range(MAX_DEPTH + 1):
+            if not box.areas or area.holder is None or area.holder is box:
+                return area.holder is box
+            area = area.holder.area
+        raise LoadError(f"States are nested more than {MAX_DEPTH} levels deep.", self._place)
+
+    def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if match := pattern.match(self._text, self._at):
+            self._advance(match.end())
+        return match
+
+    def _advance(self, to: int) -> None:
+        lines = self._text.count("\n", self._at, to)
+        self._at, self._place = to, self._place._replace(line=self._place.line + lines)
+
+    def _refusal(self, problem: str, mend: str) -> LoadError:
+        first = self._text.rfind("\n", 0, self._at) + 1
+        line = self._text[first : first + 200].partition("\n")[0].strip()
+        return LoadError(f"{problem}: {line!r}\n{mend}", self._place)

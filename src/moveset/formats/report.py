@@ -1,0 +1,36 @@
+"""What was left out or assumed when a machine moved from one form to another."""
+
+from collections.abc import Callable
+
+from moveset.errors import Place, warn
+
+_MOST_NAMED = 8
+
+
+class Report:
+    """Remarks, each with the things that it applies to."""
+
+    def __init__(self) -> None:
+        self._subjects: dict[str, dict[str, None]] = {}
+
+    def add(self, remark: str, subject: str = "") -> None:
+        self._subjects.setdefault(remark, {})[subject] = None
+
+    def deliver(self, callback: Callable[[str], object] | None, heading: str, place: Place) -> None:
+        """Give each line to the user's callback, or else make one short warning of them all."""
+        if callback is not None:
+            for line in self.lines():
+                callback(line)
+        elif self._subjects:
+            warn("\n- ".join([f"{heading}:", *self.lines(_MOST_NAMED)]), place)
+
+    def lines(self, most_named: int | None = None) -> list[str]:
+        """One for each remark."""
+        lines = []
+        for remark, subjects in self._subjects.items():
+            named = [subject for subject in subjects if subject]
+            listed = ", ".join(named[:most_named])
+            if most_named and len(named) > most_named:
+                listed += f" and {len(named) - most_named} more"
+            lines.append(f"{remark}: {listed}" if named else remark)
+        return lines

@@ -1,0 +1,102 @@
+"""The lengths of clips, from the Unity project around a controller."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from moveset.errors import LoadError, Place
+from moveset.formats.text import read_text
+from moveset.formats.unity.asset import Asset, Record, parse
+from moveset.formats.unity.controller import Motion
+
+# A model's .meta counts a clip in frames, and only the model itself knows their rate.
+MODEL_FRAME_RATE = 30
+
+_GUID = re.compile(r"^guid: *([0-9a-f]{32})", re.MULTILINE)
+# A clip's curves can run to megabytes, so its few settings are picked out without parsing them.
+_SETTING = re.compile(r"^ +(m_StartTime|m_StopTime|m_LoopTime): .*", re.MULTILINE)
+_WITH_CLIPS = (".anim", ".fbx", ".dae", ".blend", ".ma", ".mb", ".max", ".controller", ".asset")
+
+
+class Clip(NamedTuple):
+    seconds: float
+    loops: bool = False
+    is_from_model: bool = False
+
+
+class Project:
+    """Searches no further than it must to find each asset."""
+
+    def __init__(self, controller: Path, asset: Asset, folder: Path | None) -> None:
+        self._own = asset
+        self._unread = _meta_files(controller, folder)
+        self._metas: dict[str, Path] = {}
+
+    def clip(self, motion: Motion) -> Clip | None:
+        """None if it is not to be found. Raises `LoadError` if its file cannot be read."""
+        if not motion.guid:
+            return _clip_in(self._own, motion.file_id)
+        meta = self._meta_of(motion.guid)
+        if meta is None:
+            return None
+        file = meta.with_suffix("")
+        if file.suffix.lower() in (".anim", ".controller", ".asset"):
+            return _clip_in(Asset(read_text(file), str(file)), motion.file_id)
+        model = parse(read_text(meta), Place(str(meta), 1)).get("ModelImporter")
+        return _clip_of_model(model, motion.file_id) if model else None
+
+    def _meta_of(self, guid: str) -> Path | None:
+        while guid not in self._metas and (meta := next(self._unread, None)):
+            try:
+                if found := _GUID.search(read_text(meta)):
+                    self._metas.setdefault(found[1], meta)
+            except LoadError:
+                continue  # If it was the one wanted, the clip is reported as not found.
+        return self._metas.get(guid)
+
+
+def _meta_files(controller: Path, folder: Path | None) -> Iterator[Path]:
+    home = controller.resolve().parent
+    assets = next((above for above in (home, *home.parents) if above.name == "Assets"), None)
+    if folder:
+        metas = [folder.rglob("*.meta")]
+    elif assets:
+        metas = [assets.rglob("*.meta"), assets.with_name("Packages").rglob("*.meta")]
+    else:
+        # This folder may be anyone's home, which would take long to search in full.
+        metas = [home.glob("*.meta"), home.glob("*/*.meta")]
+    return (meta for meta in chain(*metas) if meta.stem.lower().endswith(_WITH_CLIPS))
+
+
+def _clip_in(asset: Asset, file_id: str) -> Clip | None:
+    if file_id not in asset.documents:
+        return None
+    _, text, place = asset.documents[file_id]
+    lines = {found[1]: found[0].strip() for found in _SETTING.finditer(text)}
+    if "m_StopTime" not in lines:
+        return None
+    settings = parse("\n".join(lines.values()), place)
+    seconds = settings.number("m_StopTime") - settings.number("m_StartTime", 0)
+    return Clip(seconds, bool(settings.number("m_LoopTime", 0)))
+
+
+def _clip_of_model(model: Record, file_id: str) -> Clip | None:
+    animations = model.get("animations")
+    clips = animations.items("clipAnimations") if animations else []
+    name = _names_by_id(model).get(file_id)
+    found = [c for c in clips if c.text("internalID", "") == file_id or c.text("name") == name]
+    if not found and len(clips) != 1:
+        return None
+    clip = (found or clips)[0]
+    frames = clip.number("lastFrame") - clip.number("firstFrame")
+    return Clip(frames / MODEL_FRAME_RATE, bool(clip.number("loopTime", 0)), is_from_model=True)
+
+
+def _names_by_id(model: Record) -> dict[str | None, str | None]:
+    until_2018 = model.get("fileIDToRecycleName")
+    names = {key: name.scalar for key, name in until_2018.pairs()} if until_2018 else {}
+    for entry in model.items("internalIDToNameTable"):
+        names |= {key.scalar: entry.text("second") for _, key in entry["first"].pairs()}
+    return names

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from enum import Enum
+from fractions import Fraction
 
 import pytest
 
@@ -246,3 +247,9 @@ def test_a_wrong_call_is_named_and_changes_nothing(call, message):
         call(fighter)
     assert str(error.value) == message
     assert (fighter.hp, str(fighter.brain)) == (100, "Idle")
+
+
+def test_any_kind_of_real_number_will_do():
+    fighter = standing()
+    fighter.hp = Fraction(80, 2)
+    assert (fighter.hp, type(fighter.hp)) == (40, int)

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from moveset.errors import MovesetError
+
 
 def demo(
     headless: Annotated[
@@ -19,11 +21,24 @@ def demo(
         Path | None, typer.Option(dir_okay=False, help="Save the last frame as a picture.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
+    inspect: Annotated[
+        bool, typer.Option("--inspect", help="Show each character's machine on a live page.")
+    ] = False,
+    crowd: Annotated[bool, typer.Option("--crowd", help="Play the crowd scene instead.")] = False,
 ) -> None:
     """Play the demo game: a guarded level, then a boss."""
-    from moveset.demo.session import play
+    if crowd and inspect:
+        raise MovesetError("--inspect watches machines, and a crowd has none. Leave one out.")
+    if crowd:
+        from moveset.demo.crowd import play as play_crowd
 
-    summary = play(frames=frames, seed=seed, headless=headless, screenshot=screenshot)
+        summary = play_crowd(frames=frames, seed=seed, headless=headless, screenshot=screenshot)
+    else:
+        from moveset.demo.session import play
+
+        summary = play(
+            frames=frames, seed=seed, headless=headless, screenshot=screenshot, inspect=inspect
+        )
     typer.echo(json.dumps(summary) if as_json else "\n".join(_lines(summary)))
 
 

@@ -2,12 +2,14 @@
 
 import os
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from moveset import MovesetError
 from moveset.demo.autopilot import Autopilot
-from moveset.demo.game import Game
+from moveset.demo.game import DT, Game
 from moveset.errors import require
 
 # Ten minutes of play. The scripted player needs about one.
@@ -27,7 +29,7 @@ def play(
     if screenshot is not None:
         _check_picture_path(screenshot)
     game = Game()
-    followers = []
+    followers = [_inspection(game)] if inspect else []
     if not headless or screenshot is not None:
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
         require("pygame", "demo")
@@ -52,9 +54,34 @@ def play(
         while game.frame < (frames or _LONGEST) and (frames or not game.outcome):
             game.update(pilot.controls(game))
             after_update()
+            if inspect:
+                # Somebody is watching.
+                time.sleep(DT)
     if screenshot is not None:
         window.save_picture(screen, screenshot)
     return {"seed": seed, **game.summary()}
+
+
+def _inspection(game: Game) -> Callable[[], None]:
+    """A function that keeps the inspector on the characters of whichever world is in play."""
+    from moveset import inspector
+
+    inspector.watch(game.scenes, name="Scenes")
+    watches: list[inspector.Watch] = []
+    watched = None
+
+    def follow() -> None:
+        nonlocal watched
+        if game.world is not watched:
+            watched = game.world
+            for watch in watches:
+                watch.stop()
+            watches[:] = [
+                inspector.watch(actor.brain, name=actor.config.name, controls=True)
+                for actor in watched.actors
+            ]
+
+    return follow
 
 
 def _check_picture_path(path: Path) -> None:

@@ -5,6 +5,7 @@ import math
 import reprlib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from numbers import Real
 from typing import Any, TypeVar
 
 from moveset.errors import MovesetError, closest
@@ -15,6 +16,8 @@ Check = Callable[[str, Any], Any]
 # Sums of frame times miss round figures by a few ulps: thirty sixtieths must make half a second.
 INSTANT = 1e-9
 _LARGEST = 10**15
+# `Real` takes in NumPy's numbers; the plain types come first because they are quicker to test.
+_NUMBERS = (float, int, Real)
 
 
 class FighterError(MovesetError):
@@ -26,7 +29,7 @@ def wrong(key: str, wanted: str, value: object) -> FighterError:
 
 
 def number(key: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float):
+    if isinstance(value, bool) or not isinstance(value, _NUMBERS):
         raise wrong(key, "a number", value)
     if not -_LARGEST <= value <= _LARGEST:
         raise wrong(key, "a finite number no larger than 1e15", value)

@@ -34,6 +34,8 @@ class Fighter:
     """
 
     brain_class: ClassVar[type[FighterBrain[Any]]] = FighterBrain
+    renamed: ClassVar[Mapping[str, Any]] = {}
+    """States of older saves that have other names now, as for a machine's `restore`."""
 
     def __init__(
         self,
@@ -262,11 +264,17 @@ class Fighter:
         combo.restore(saved("combo", _fields.table))
         buffer = InputBuffer(self.config.input_buffer)
         buffer.restore(saved("buffer", _fields.table))
-        self.brain.restore(saved("brain", _fields.table), decode=self.decode)
+        machine = saved("brain", _fields.table)
 
-        # A designer may have lowered the health since the save was made.
-        self._hp = min(hp, self.config.max_hp)
-        self.swing, self._listed, self._before_hurt = swing, listed, before
+        # The machine's timers may read these two as it is restored.
+        previous = self._hp, self.swing
+        self._hp, self.swing = min(hp, self.config.max_hp), swing
+        try:
+            self.brain.restore(machine, decode=self.decode, renamed=self.renamed)
+        except BaseException:
+            self._hp, self.swing = previous
+            raise
+        self._listed, self._before_hurt = listed, before
         self.combo, self._buffer = combo, buffer
         self.play_animation(animation, stretch)
         self.animator.seek(time)

@@ -95,3 +95,11 @@ def test_a_game_that_is_saved_and_loaded_again_and_again_plays_as_one_that_is_no
             reloaded.save()
             reloaded.load()
         assert reloaded.summary() == plain.summary()
+
+
+def test_a_dying_player_cannot_overwrite_a_good_save():
+    game = in_arena()
+    press(game, "save")
+    game.world.player.hp = 0
+    press(game, "save", "load")
+    assert game.world.player.hp == 100

@@ -82,11 +82,11 @@ class Scenes(Machine["Game"]):
         at(cls.Play).when("world.won").push(cls.Victory)
         at(cls.Play).when("world.lost").push(cls.Defeat)
         at(cls.Play).on("pause").push(cls.Paused)
-        at(cls.Play).on("save").do(Game.save)
+        at(cls.Play).on("save").when("world.player.alive").do(Game.save)
 
         at(cls.Paused).on("pause").pop()
         at(cls.Paused).on("resume").pop()
-        at(cls.Paused).on("save").do(Game.save).pop()
+        at(cls.Paused).on("save").when("world.player.alive").do(Game.save).pop()
 
         at(cls).on("play again").force(cls.Play.Level)
         at(cls).on("try again").do(Game.replay)

@@ -31,7 +31,7 @@ def wrong(key: str, wanted: str, value: object) -> FighterError:
 def number(key: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, _NUMBERS):
         raise wrong(key, "a number", value)
-    if not -_LARGEST <= value <= _LARGEST:
+    if not abs(value) <= _LARGEST:
         raise wrong(key, "a finite number no larger than 1e15", value)
     return float(value)
 

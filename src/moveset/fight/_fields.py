@@ -17,7 +17,7 @@ Check = Callable[[str, Any], Any]
 INSTANT = 1e-9
 _LARGEST = 10**15
 # `Real` takes in NumPy's numbers; the plain types come first because they are quicker to test.
-_NUMBERS = (float, int, Real)
+_NUMBERS: tuple[type[Any], ...] = (float, int, Real)
 
 
 class FighterError(MovesetError):

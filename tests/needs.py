@@ -1,5 +1,6 @@
 """Things outside the project that some tests need. Missing ones skip, or fail under CI."""
 
+import importlib.util
 import os
 import shutil
 from pathlib import Path
@@ -20,6 +21,8 @@ def case(name):
     """The path of a file or folder of outside test data."""
     path = CASES / name
     if not path.exists():
+        if os.environ.get("MOVESET_WITHOUT_CASES"):
+            pytest.skip("MOVESET_WITHOUT_CASES is set")
         missing(f"../shared/cases/{name}")
     return path
 
@@ -41,3 +44,9 @@ def node_package(name):
     if not path.exists():
         missing(f"the npm package {name} (run `npm install` in tests/)")
     return path
+
+
+def package(name):
+    """An installed Python package that only the `dev` extra brings."""
+    if importlib.util.find_spec(name) is None:
+        missing(f'{name} (run `pip install -e ".[dev]"`)')

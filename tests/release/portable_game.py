@@ -1,0 +1,29 @@
+"""A program that uses the core, an outline, a tree and a save, for runtimes with no source files."""
+
+import json
+
+from moveset import Machine, RequestError, State, outline, wait
+from moveset.tree import Runner, Wait
+
+
+class Brain(Machine):
+    class Wake(State):
+        def script(self):
+            yield wait(0.5)
+
+    class Rest(outline("Sit\n  -> Lie after 0.25\nLie")): ...
+
+    @classmethod
+    def rules(cls, at):
+        at(cls.Wake).on_finish().go(cls.Rest)
+
+
+brain, copy = Brain(), Brain()
+for _ in range(44):
+    brain.update(1 / 60)
+copy.restore(json.loads(json.dumps(brain.snapshot())))
+copy.update(1 / 60)
+try:
+    brain.go("Wkae")
+except RequestError as error:
+    print(brain, copy, Runner(Wait(1)).update(1).name, error.problem.splitlines()[-1])

@@ -1,0 +1,64 @@
+"""The library where games are shipped: in a browser's Python, frozen, and in a bare locale."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.needs import ROOT, node_package, package, program
+
+GAME = Path(__file__).with_name("portable_game.py")
+EXPECTED = "Rest.Sit Rest.Lie SUCCESS Did you mean 'Wake'?\n"
+
+
+def output(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_under_pyodide():
+    loader = (node_package("pyodide") / "pyodide.mjs").as_uri()
+    script = f"""
+        const {{ loadPyodide }} = await import({json.dumps(loader)});
+        const python = await loadPyodide();
+        python.mountNodeFS("/library", {json.dumps(str(ROOT / "src"))});
+        python.runPython("import sys; sys.dont_write_bytecode = True; sys.path.append('/library')");
+        python.runPython({json.dumps(GAME.read_text(encoding="utf-8"))});
+    """
+    assert output(program("node"), "--input-type=module", "-e", script) == EXPECTED
+
+
+def test_frozen_by_pyinstaller(tmp_path):
+    package("PyInstaller")
+    output(sys.executable, "-m", "PyInstaller", "--paths", ROOT / "src", GAME, cwd=tmp_path)
+    folder = tmp_path / "dist" / GAME.stem
+    assert not list(folder.rglob("moveset/**/*.py"))
+    assert output(folder / GAME.stem) == EXPECTED
+
+
+def test_importing_moveset_loads_only_the_standard_library():
+    script = (
+        "import sys; before = set(sys.modules); import moveset; "
+        "print({name.partition('.')[0] for name in set(sys.modules) - before}"
+        " - sys.stdlib_module_names)"
+    )
+    assert output(sys.executable, "-c", script) == "{'moveset'}\n"
+
+
+def test_commands_assume_no_utf8_locale(tmp_path):
+    (tmp_path / "ai.states").write_text("待机\n  -> 攻击 on 看见\n攻击 (final)\n", encoding="utf-8")
+    bare = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    strict = ["-X", "warn_default_encoding", "-W", "error::EncodingWarning"]
+    for arguments in (
+        ["check"],
+        ["draw"],
+        ["draw", "--out", "ai.mmd"],
+        ["convert", "--to", "scxml", "--out", "ai.scxml"],
+        ["generate", "--lang", "typescript", "--out", "."],
+    ):
+        command = [sys.executable, *strict, "-m", "moveset", *arguments, "ai.states"]
+        output(*command, cwd=tmp_path, env=bare)
+    for name in ("ai.mmd", "ai.scxml", "ai.ts"):
+        assert "攻击" in (tmp_path / name).read_text(encoding="utf-8")

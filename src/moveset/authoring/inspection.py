@@ -12,7 +12,7 @@ from inspect import (
 from typing import Any, NamedTuple
 
 from moveset.authoring.declaration import declaration_of, is_state_class
-from moveset.authoring.marks import arity_of
+from moveset.authoring.marks import arity_of, takes
 from moveset.chart.model import Hook
 from moveset.errors import DefinitionError, place_of, warn
 
@@ -50,6 +50,8 @@ def examine(cls: type, title: str) -> Findings:
     is_machine = hasattr(cls, "_mv_nested")
     members = dict(_members(cls))
     hooks = {}
+    if not is_machine:
+        _check_init(cls, title)
     for name, member in members.items():
         _check(cls, title, name, member, is_machine)
         if _is_method(member) and not name.startswith("_") and name not in ("rules", "tree"):
@@ -73,8 +75,8 @@ def examine(cls: type, title: str) -> Findings:
         for name, events in marked.items()
         if _is_method(members[name])
     ]
-    takes = _plain_signature(_bound(cls, members["enter"])) if "enter" in hooks else None
-    return Findings(hooks, handlers, takes)
+    declared = _plain_signature(_bound(cls, members["enter"])) if "enter" in hooks else None
+    return Findings(hooks, handlers, declared)
 
 
 def _members(cls: type) -> Iterator[tuple[str, Any]]:
@@ -99,6 +101,12 @@ def _bound(cls: type, member: Any) -> Callable[..., Any]:
 
 def _plain_signature(method: Callable[..., Any]) -> Signature:
     return signature(method).replace(return_annotation=Signature.empty)
+
+
+def _check_init(cls: Any, title: str) -> None:
+    if cls.__init__ is not object.__init__ and not takes(cls.__init__, cls):
+        problem = f"{title}.__init__ requires arguments.\nTake them in enter, or from the owner."
+        raise DefinitionError(problem, place_of(cls.__init__, declaration_of(cls).place))
 
 
 def _check(cls: type, title: str, name: str, member: Any, is_machine: bool) -> None:
@@ -132,9 +140,9 @@ def _misshapen(name: str, method: Callable[..., Any]) -> str | None:
         return "yields, and so would never run.\nFor work that takes time, write a script."
     parameters = _PARAMETERS.get(name)
     try:
-        takes = signature(method)
+        declared = signature(method)
         if parameters is not None:
-            takes.bind(*parameters)
+            declared.bind(*parameters)
     except (TypeError, ValueError):
         wanted = ", ".join(("self", *(parameters or ())))
         return f"has the wrong parameters.\nWrite def {name}({wanted})."

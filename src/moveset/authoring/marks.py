@@ -47,13 +47,18 @@ def until(test: Callable[[], object] | Callable[[Any], object]) -> Until:
         problem = f"until takes a function, not {test!r}.\nWrite until(lambda: ...)."
         raise RequestError(problem, caller())
     function: Callable[..., object] = test
+    return Until((lambda _owner: function()) if takes(function) else function)
+
+
+def takes(function: Callable[..., object], *args: object) -> bool:
+    """Whether it can be called with just these arguments."""
     try:
-        signature(function).bind()
+        signature(function).bind(*args)
     except TypeError:
-        return Until(function)
+        return False
     except ValueError:
         pass  # A built-in that does not say what it takes.
-    return Until(lambda _owner: function())
+    return True
 
 
 def arity_of(function: Callable[..., object], skipped: int) -> int | None:

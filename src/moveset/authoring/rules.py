@@ -5,7 +5,7 @@ from dataclasses import replace
 from enum import Enum
 from typing import Any, Generic, ParamSpec, Protocol, Self, TypeVar, overload
 
-from moveset.authoring.marks import arity_of, checked_events
+from moveset.authoring.marks import arity_of, checked_events, takes
 from moveset.chart.expression import Expression, parse
 from moveset.chart.rule import Function, Rule, Trigger, Verb
 from moveset.engine.clock import duration
@@ -79,6 +79,12 @@ class Draft:
             raise self.refusal("This rule does nothing.\nEnd it with go, force, push, pop or do.")
         if rule.eager and (rule.trigger != "when" or not rule.verb):
             raise self.refusal("Only a `when` rule that changes state can be eager.")
+        if rule.trigger in ("when", "after"):
+            parts = {"A guard": rule.guard, "An action": rule.action, "A time": rule.seconds}
+            for what, part in parts.items():
+                if isinstance(part, Function) and part.arity != 0 and not takes(part.call, None):
+                    problem = f"{what} of this rule is given only the owner, but requires more."
+                    raise self.refusal(f"{problem}\nWrite lambda owner: ...")
         return rule
 
 

@@ -65,11 +65,11 @@ def go_on(run: Run, halt: Halt) -> bool:
 def _stop(run: Run, step: Step) -> bool:
     was_running = run.is_active(ROOT)
     if was_running:
+        earlier, run.waiting = run.waiting, None
         _depart(run, step)
         # What was asked for on the way out would start the machine again.
-        while run.waiting and run.waiting[-1].during == LEAVING:
-            run.waiting.pop()
-        run.delayed = ()
+        run.waiting, run.delayed = earlier, ()
+        drop_orphans(run)
         _announce(run, step)
     run.tips[0] = STOPPED
     return was_running

@@ -18,12 +18,15 @@ def descend(run: Run, arrival: Arrival, move: Move, source: int | None) -> None:
     """Enter what is missing below `arrival.top`, which is active."""
     chart, node = run.program.chart, run.program.nodes[arrival.top]
     run.doing = WORKING
-    arrival = _recall(run, arrival, arrival.targets)
     if asked := [request for request in run.waiting or () if request.during == node.index]:
-        arrival, move = _choose(run, asked, arrival, move)
+        # A choice beats the history that an ancestor has handed down.
+        explicit = tuple(target for target in arrival.targets if state_of(target) != node.index)
+        chosen, move = _choose(run, asked, arrival._replace(targets=explicit), move)
+        arrival = arrival if chosen.targets == explicit else chosen
         if any(_would_leave(run, request, node) for request in asked):
             enqueue(run, node.index, Halt(arrival, move, source))
             return
+    arrival = _recall(run, arrival, arrival.targets)
     if not arrival.targets:
         arrival = _recall(run, arrival, node.initial)
     if node.options.parallel:

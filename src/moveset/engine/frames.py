@@ -133,6 +133,9 @@ def _wind_back(run: Run) -> None:
     shift = float(math.floor(run.now))
     run.epoch += shift
     run.now -= shift
+    # What the additions have rounded off would otherwise pile up over hours.
+    if abs(snap(run.now) - run.now) < SLACK / 4:
+        run.now = snap(run.now)
     for state in run.states:
         if state is not None:
             state._mv_since -= shift

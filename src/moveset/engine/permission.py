@@ -136,12 +136,18 @@ def _may_leave(run: Run, step: Step) -> bool:
     move, program = step.move, run.program
     if move.verb == "force" or not step.tops:
         return True
-    if program.nodes[step.tops[0]].depth <= 1 and plan.is_end(program.chart, run.tips[0]):
+    first = program.nodes[step.tops[0]]
+    if first.depth <= 1 and plan.is_end(program.chart, run.tips[0]):
         return False
     if not program.has_can_exit or move.verb == "set" or (move.verb == "pop" and not move.rule):
         return True
-    if move.targets and plan.is_end(program.chart, state_of(move.targets[0])):
+    if first.depth == 1 and move.targets and first.options.final:
         return True
     occupants = (run.occupant(top) for top in step.tops)
     leaving = [node for index in occupants if index is not None for node in run.active(index)]
-    return all(run.call(node, "can_exit") for node in reversed(leaving) if "can_exit" in node.hooks)
+    tips = run.tips.copy()
+    for node in reversed(leaving):
+        # Asked for a frame's rule, a `can_exit` may change state, which makes the step stale.
+        if "can_exit" in node.hooks and not (run.call(node, "can_exit") and run.tips == tips):
+            return False
+    return True

@@ -80,8 +80,6 @@ def pop(run: Run, asker: int) -> bool:
 
 
 def start(run: Run, args: Args = (), kwargs: Kwargs = None) -> None:
-    if run.is_active(ROOT) and run.doing is None:
-        return
     move = Move("go", (ROOT,), "start", _origin(run), args, kwargs)
     if not args and not kwargs and (route := routes.find(run, move)):
         routes.remember_target(run, routes.START, route, move)

@@ -8,7 +8,7 @@ from moveset.engine.clock import SLACK
 from moveset.engine.queue import enqueue
 from moveset.engine.records import Finish, ScriptStep
 from moveset.engine.run import Run, StateData
-from moveset.errors import RequestError, place_of
+from moveset.errors import DefinitionError, RequestError, place_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,14 @@ class Script:
 
 def open_script(run: Run, state: Any) -> None:
     """Its first step waits for the entry to complete. A `tree` supplies a script of its own."""
-    state._mv_script = Script(state.tree._as_script(state) if _has_tree(state) else state.script())
+    steps = state.tree._as_script(state) if _has_tree(state) else state.script()
+    if not isinstance(steps, Generator):
+        raise DefinitionError(
+            f"The script of {run.program.chart.title(state._mv_index)} never yields.\n"
+            "Work that takes no time belongs in enter.",
+            place_of(state.script, run.program.nodes[state._mv_index].place),
+        )
+    state._mv_script = Script(steps)
     enqueue(run, state._mv_index, ScriptStep(state._mv_index))
 
 

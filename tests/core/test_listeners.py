@@ -1,0 +1,156 @@
+import dataclasses
+import linecache
+
+import pytest
+
+from moveset import RequestError
+from tests.core.tracing import FRAME, Log, asks, build, refused
+
+SHAPE = "Idle Move{Walk Run} Stun Dead"
+
+
+def listened(shape=SHAPE, rules=None, **extras):
+    log, changes = Log(hp=1), []
+    brain = build(shape, rules, **extras)(log)
+    brain.listen(changes.append)
+    return brain, log, changes
+
+
+def told(changes):
+    def name(state):
+        return state.__name__ if state else "-"
+
+    return [f"{name(change.source)} {change.cause} {name(change.target)}" for change in changes]
+
+
+def test_each_call_is_heard_once_with_its_real_source_and_target():
+    brain, _, changes = listened()
+    brain.start()
+    brain.go("Move")
+    brain.go("Move")
+    brain["Walk"].go("Run")
+    brain["Move"].revert()
+    brain.force("Walk")
+    brain.push("Stun")
+    brain.pop()
+    brain.set("Dead")
+    brain.stop()
+    assert told(changes) == [
+        "- start Idle",
+        "Idle go Walk",
+        "Walk go Run",
+        "Run revert Walk",
+        "Walk force Walk",
+        "Walk push Stun",
+        "Stun pop Walk",
+        "Walk set Dead",
+        "Dead stop -",
+    ]
+
+
+def test_chained_changes_are_heard_in_order_each_once_it_is_complete():
+    brain, log, _ = listened()
+    brain.listen(lambda change: log.calls.append(f"heard {change.target.__name__}"))
+    log.during("enter Move", asks("go", "Run"))
+    log.during("enter Run", asks("go", "Dead"))
+    brain.go("Move")
+    assert log.take() == (
+        "enter Move, enter Run, heard Run, exit Run, exit Move, enter Dead, heard Dead"
+    )
+
+
+def test_a_rule_is_heard_by_its_words_and_at_the_moment_that_it_was_due():
+    def rules(at):
+        at("Idle").after(0.25).go("Walk")
+        at("Walk").after(0.5).go("Run")
+        at("Run").on("hit").go("Stun")
+        at("Run").on("sigh").do(lambda log: None)
+        at("Stun").when("hp > 0").go("Dead")
+
+    brain, _, changes = listened(rules=rules)
+    brain.update(1)
+    brain.send("sigh")
+    brain.send("hit", 3)
+    brain.update(300)
+    assert told(changes[1:]) == [
+        "Idle after 0.25 Walk",
+        "Walk after 0.5 Run",
+        "Run on hit Stun",
+        "Stun when hp > 0 Dead",
+    ]
+    assert [change.time for change in changes] == [0, 0.25, 0.75, 1, 301]
+    assert (changes[3].event, changes[3].args) == ("hit", (3,))
+    assert '.on("hit")' in linecache.getline(*changes[3].origin)
+
+
+def test_a_change_is_frozen_and_knows_the_line_that_asked():
+    brain, _, changes = listened()
+    brain.go("Stun", 2)
+    (change,) = changes
+    assert (change.args, change.kwargs, change.event) == ((2,), {}, None)
+    assert 'brain.go("Stun", 2)' in linecache.getline(*change.origin)
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        change.time = 1
+
+
+def test_each_regions_change_is_heard_with_that_regions_leaves():
+    def rules(at):
+        at("Stand").on("go").go("Run")
+        at("Rest").on("go").go("Aim")
+
+    brain, _, changes = listened("Legs{Stand Run} Arms{Rest Aim}", rules, Brain={"parallel": True})
+    brain.send("go")
+    assert told(changes[1:]) == ["Stand on go Run", "Rest on go Aim"]
+
+
+def test_a_listener_hears_a_route_that_was_taken_before_and_only_its_own_machine():
+    cls, changes = build(SHAPE), []
+    brain, other = cls(Log()), cls(Log())
+
+    def there_and_back():
+        for machine in (other, brain):
+            machine.go("Idle")
+            machine.go("Stun")
+            machine.go("Idle")
+
+    there_and_back()
+    unsubscribe = brain.listen(changes.append)
+    there_and_back()
+    unsubscribe()
+    unsubscribe()
+    there_and_back()
+    assert told(changes) == ["Idle go Stun", "Stun go Idle"]
+
+
+def test_a_listeners_request_waits_for_the_other_listeners():
+    brain, _, _ = listened()
+    later = []
+    brain.listen(lambda change: change.target is brain.Stun and brain.go("Dead"))
+    brain.listen(later.append)
+    brain.go("Stun")
+    assert told(later) == ["- go Stun", "Stun go Dead"]
+
+
+def test_a_listener_may_unsubscribe_another():
+    brain, _, _ = listened()
+    later = []
+    brain.listen(lambda change: unsubscribe())
+    unsubscribe = brain.listen(later.append)
+    brain.start()
+    assert later == []
+
+
+def test_a_raising_listener_leaves_the_change_complete():
+    brain, log, _ = listened()
+    unsubscribe = brain.listen(lambda change: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        brain.go("Run")
+    unsubscribe()
+    brain.update(FRAME)
+    assert log.take() == "enter Move, enter Run, update Move, update Run"
+
+
+def test_listen_needs_a_function():
+    brain, _, _ = listened()
+    with refused(RequestError, "listen takes a function of one Change, not []."):
+        brain.listen([])

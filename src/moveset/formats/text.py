@@ -7,14 +7,7 @@ from pathlib import Path
 from moveset.chart.limits import MAX_FILE_BYTES
 from moveset.errors import LoadError, Place, suggest
 
-# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def read_text(path: str | PathLike[str]) -> str:
@@ -35,15 +28,15 @@ def read_bytes(path: str | PathLike[str]) -> bytes:
 
 
 def decode(data: bytes, file: str) -> str:
-    encoding = _encoding_of(data)
+    encoding = "utf-16" if data.startswith(_UTF16_MARKS) else "utf-8"
     try:
         text = normalise(data.decode(encoding))
     except UnicodeDecodeError as error:
         line = normalise(data[: error.start].decode(encoding)).count("\n") + 1
-        problem = f"This line is not {encoding[:6].upper()} text.\nSave the file as UTF-8."
+        problem = f"This line is not {encoding.upper()} text.\nSave the file as UTF-8."
         raise LoadError(problem, Place(file, line)) from None
     if "\0" in text:
-        raise LoadError("This file holds binary data.\nSave it as text, in UTF-8.", Place(file))
+        raise LoadError("This file is not UTF-8 text.\nSave it as UTF-8.", Place(file))
     return text
 
 
@@ -55,17 +48,6 @@ def machine_name(path: str | PathLike[str]) -> str:
     """`OgreBrain`, for `ogre_brain.states`."""
     words = "".join(c if c.isalnum() else " " for c in Path(path).stem).split()
     return "".join(word[0].upper() + word[1:] for word in words) or "Machine"
-
-
-def _encoding_of(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # With no mark, UTF-16 shows in the zero byte that each space and line end has.
-    even, odd = data[:4096:2].count(0), data[1:4096:2].count(0)
-    if even == odd or len(data) % 2:
-        return "utf-8"
-    return "utf-16-le" if odd > even else "utf-16-be"
 
 
 def _why_unreadable(path: Path, error: Exception) -> str:

@@ -1,0 +1,191 @@
+"""From the simple part of ECMAScript to Moveset's own expressions. Nothing here is evaluated."""
+
+import ast
+import math
+import re
+from collections.abc import Collection, Mapping
+
+from moveset.chart.expression import Expression, parse, quote_name
+from moveset.chart.limits import MAX_EXPRESSION_DEPTH, MAX_EXPRESSION_LENGTH
+from moveset.errors import DefinitionError, suggest
+from moveset.formats.scxml.document import Element
+
+NAME = r"(?:[^\W\d]|\$)[\w$]*"
+
+_TOKEN = re.compile(
+    rf"""{NAME} | (?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)? | '(?:\\.|[^'\\])*' | "(?:\\.|[^"\\])*"
+    | [=!]==? | [<>]= | && | \|\| | \*\* | \+\+ | -- | << | >> | \S""",
+    re.VERBOSE,
+)
+_CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
+_RESERVED = ("NaN", "Infinity", "this", "new", "typeof", "void", "delete", "function")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
+_UNARY: dict[str, ast.unaryop] = {"!": ast.Not(), "-": ast.USub(), "+": ast.UAdd()}
+# From the loosest to the tightest.
+_LEVELS: list[dict[str, ast.boolop | ast.cmpop | ast.operator]] = [
+    {"||": ast.Or()},
+    {"&&": ast.And()},
+    {"==": ast.Eq(), "===": ast.Eq(), "!=": ast.NotEq(), "!==": ast.NotEq()},
+    {"<": ast.Lt(), "<=": ast.LtE(), ">": ast.Gt(), ">=": ast.GtE()},
+    {"+": ast.Add(), "-": ast.Sub()},
+    {"*": ast.Mult(), "/": ast.Div(), "%": ast.Mod()},
+    {"**": ast.Pow()},
+]
+_BINARY = {sign: (rank, op) for rank, level in enumerate(_LEVELS) for sign, op in level.items()}
+_FEATURES = {"{": "an object", ".": "an object", "[": "an array", "(": "a function call"}
+_ALLOWED = (
+    "An expression may use variables, numbers, quoted text, true, false, null, "
+    "+ - * / % **, comparisons, && || ! and In('state')."
+)
+
+
+def translate(
+    element: Element, attribute: str, states: Mapping[str, str], texts: Collection[str]
+) -> Expression:
+    """That attribute's expression.
+
+    `states` has what `is_in` calls each id, and `texts` are the variables that hold text.
+    """
+    source = element.need(attribute)
+    try:
+        if len(source) > MAX_EXPRESSION_LENGTH:
+            raise _Refused(f"it is longer than {MAX_EXPRESSION_LENGTH:,} characters")
+        parser = _Parser(source, states, texts, is_stored=attribute == "expr")
+        return parse(ast.unparse(parser.whole()))
+    except _Refused as refusal:
+        problem = str(refusal)
+    except (DefinitionError, RecursionError):
+        problem = "it is too long, or too deeply nested"
+    problem, _, mend = problem.partition("\n")
+    shown = source if len(source) <= 80 else source[:77] + "..."
+    raise element.refusal(f'cannot use {attribute}="{shown}": {problem}.\n{mend or _ALLOWED}')
+
+
+class _Refused(Exception):
+    pass
+
+
+class _Parser:
+    def __init__(
+        self, source: str, states: Mapping[str, str], texts: Collection[str], is_stored: bool
+    ) -> None:
+        self._tokens = ["", *reversed(_TOKEN.findall(source))]
+        self._states = states
+        self._texts = texts
+        self._is_stored = is_stored
+
+    def whole(self) -> ast.expr:
+        tree = self._operation(0, 0)
+        self._expect("")
+        return tree
+
+    def _operation(self, loosest: int, depth: int) -> ast.expr:
+        left = self._operand(depth)
+        while (sign := self._tokens[-1]) in _BINARY and _BINARY[sign][0] >= loosest:
+            rank, op = _BINARY[self._tokens.pop()]
+            right = self._operation(rank if sign == "**" else rank + 1, depth + 1)
+            if isinstance(op, ast.boolop):
+                chain = left.values if isinstance(left, ast.BoolOp) and left.op is op else [left]
+                left = ast.BoolOp(op, [*chain, right])
+            elif isinstance(op, ast.cmpop):
+                left = ast.Compare(left, [op], [right])
+            else:
+                left = self._arithmetic(left, op, right)
+        return left
+
+    def _arithmetic(self, left: ast.expr, op: ast.operator, right: ast.expr) -> ast.expr:
+        if self._is_text(left) or self._is_text(right):
+            raise _Refused("it does arithmetic on text")
+        if isinstance(op, ast.Mod):
+            return _remainder(left, right)
+        # A stored value is fed back in, and text or an integer could then grow without bound.
+        if self._is_stored and not (_is_number(left) or _is_number(right)):
+            left = ast.BinOp(ast.Constant(1.0), ast.Mult(), left)
+        return ast.BinOp(left, op, right)
+
+    def _is_text(self, node: ast.expr) -> bool:
+        if isinstance(node, ast.BoolOp):
+            return any(map(self._is_text, node.values))
+        if isinstance(node, ast.Name):
+            return node.id.strip("`") in self._texts
+        return isinstance(node, ast.Constant) and isinstance(node.value, str)
+
+    def _operand(self, depth: int) -> ast.expr:
+        if depth > MAX_EXPRESSION_DEPTH:
+            raise _Refused(f"it is nested more than {MAX_EXPRESSION_DEPTH} deep")
+        token = self._tokens.pop()
+        if token in _UNARY:
+            return ast.UnaryOp(_UNARY[token], self._operand(depth + 1))
+        if token == "(":
+            inner = self._operation(0, depth + 1)
+            self._expect(")")
+            return inner
+        if token == "In" and self._tokens[-1] == "(":
+            return self._in()
+        if token in _CONSTANTS:
+            return ast.Constant(_CONSTANTS[token])
+        if _is_quoted(token):
+            return ast.Constant(_unquote(token))
+        if re.match(r"\.?\d", token) and math.isfinite(float(token)):
+            return ast.Constant(float(token))
+        if token.startswith("_"):
+            raise _Refused(f"system variables such as {token} are not supported")
+        if re.fullmatch(NAME, token) and token not in _RESERVED:
+            return ast.Name(quote_name(token))
+        raise _unexpected(token)
+
+    def _in(self) -> ast.expr:
+        self._expect("(")
+        token = self._tokens.pop()
+        if not _is_quoted(token):
+            raise _Refused("In takes a state's id in quotes")
+        if (name := _unquote(token)) not in self._states:
+            raise _Refused(f"no state has the id {name!r}{suggest(name, self._states)}")
+        self._expect(")")
+        return ast.Call(ast.Name("is_in"), [ast.Constant(self._states[name])], [])
+
+    def _expect(self, wanted: str) -> None:
+        token = self._tokens.pop()
+        if token == "." and self._tokens[-2:-1] == ["("]:
+            token = "("
+        if token != wanted:
+            raise _unexpected(token)
+
+
+def _unexpected(token: str) -> _Refused:
+    if token in _FEATURES:
+        return _Refused(f"it needs {_FEATURES[token]}")
+    return _Refused(f"{token!r} is not supported there" if token else "it ends too soon")
+
+
+def _is_number(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and isinstance(node.value, float)
+
+
+def _is_quoted(token: str) -> bool:
+    return len(token) > 1 and token[0] in "'\""
+
+
+def _unquote(token: str) -> str:
+    def unescape(match: re.Match[str]) -> str:
+        if match[1] not in _ESCAPES:
+            raise _Refused(f"the escape {match[0]} is not supported")
+        return _ESCAPES[match[1]]
+
+    return re.sub(r"\\(.)", unescape, token[1:-1])
+
+
+def _remainder(left: ast.expr, right: ast.expr) -> ast.expr:
+    """ECMAScript's `%` takes the sign of its left side, and Python's that of its right."""
+    size = right if _is_number(right) else ast.Call(ast.Name("abs"), [right], [])
+    positive = ast.BinOp(left, ast.Mod(), size)
+    negative = ast.BinOp(ast.UnaryOp(ast.USub(), left), ast.Mod(), size)
+    is_positive = ast.Compare(left, [ast.GtE()], [ast.Constant(0.0)])
+    tree = ast.BoolOp(
+        ast.Or(),
+        [ast.BoolOp(ast.And(), [is_positive, positive]), ast.UnaryOp(ast.USub(), negative)],
+    )
+    # Each `%` triples its left side.
+    if len(ast.unparse(tree)) > MAX_EXPRESSION_LENGTH:
+        raise _Refused("it has too many remainders")
+    return tree

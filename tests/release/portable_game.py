@@ -1,4 +1,4 @@
-"""A program that uses the core, an outline, a tree and a save, for runtimes with no source files."""
+"""A program that uses the core, an outline, a tree and a save. It is run in other runtimes."""
 
 import json
 

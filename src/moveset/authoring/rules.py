@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from enum import Enum
-from typing import Any, Generic, ParamSpec, Protocol, Self, TypeVar, overload
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, Self, TypeVar, overload
 
 from moveset.authoring.marks import arity_of, checked_events, takes
 from moveset.chart.expression import Expression, parse
@@ -23,15 +23,9 @@ class Target(Protocol[P]):
     def enter(self, *args: P.args, **kwargs: P.kwargs) -> object: ...
 
 
-# The unions let a checker infer a lambda's first parameter, and still accept an event's arguments.
 Test = Callable[[Owner_co], object]
-EventTest = (
-    Callable[[Owner_co], object]
-    | Callable[[Owner_co, Any], object]
-    | Callable[[Owner_co, Any, Any], object]
-    | Callable[[Owner_co, Any, Any, Any], object]
-    | Callable[[Owner_co, Any, Any, Any, Any], object]
-)
+# With `P`, and not with `...` or a union, both checkers infer a lambda's first parameter.
+EventTest = Callable[Concatenate[Owner_co, P], object]
 
 
 class Draft:
@@ -136,11 +130,11 @@ class Triggered(_Clause, Generic[Owner_co]):
 class OnEvent(_Clause, Generic[Owner_co]):
     """A rule after `on` or `on_finish`. An event's arguments go on to a bare target."""
 
-    def when(self, guard: EventTest[Owner_co] | str) -> Self:
+    def when(self, guard: EventTest[Owner_co, P] | str) -> Self:
         self._draft.add(guard=self._draft.formula(guard, "A guard"))
         return self
 
-    def do(self, action: EventTest[Owner_co]) -> Self:
+    def do(self, action: EventTest[Owner_co, P]) -> Self:
         """Call `action` between the exits and the entries."""
         self._draft.add(action=self._draft.function(action, "An action"))
         return self

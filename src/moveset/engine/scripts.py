@@ -37,7 +37,7 @@ class Script:
 def open_script(run: Run, state: Any) -> None:
     """Its first step waits for the entry to complete. A `tree` supplies a script of its own."""
     steps = state.tree._as_script(state) if _has_tree(state) else state.script()
-    if not isinstance(steps, Generator):
+    if not (_has_tree(state) or isinstance(steps, Generator)):
         raise DefinitionError(
             f"The script of {run.program.chart.title(state._mv_index)} never yields.\n"
             "Work that takes no time belongs in enter.",

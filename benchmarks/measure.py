@@ -20,10 +20,13 @@ class Table:
     rows: Sequence[Sequence[str]]
     targets: Sequence["Target"] = ()
 
-    def __str__(self) -> str:
+    @property
+    def grid(self) -> str:
         lines = [self.header, ["---"] * len(self.header), *self.rows]
-        grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-        return f"### {self.title}\n\n{self.method}\n\n{grid}\n"
+        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+    def __str__(self) -> str:
+        return f"### {self.title}\n\n{self.method}\n\n{self.grid}\n"
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from typing import Any
 from moveset.authoring.programs import program_for
 from moveset.chart.model import ROOT
 from moveset.engine.run import Run, StateData
-from moveset.engine.snapshots.reading import Reading, check_version
+from moveset.engine.snapshots.checks import check_version
+from moveset.engine.snapshots.reading import Reading
 from moveset.engine.snapshots.restoring import install
 from moveset.engine.snapshots.taking import describe
 from moveset.errors import SnapshotError, caller
@@ -40,7 +41,8 @@ def fill(state: Any, contents: Contents) -> None:
     if state._mv_index == ROOT:
         owner, data, states = contents
         run = Run(program_for(type(state), type(owner)), owner, state)
-        reading = Reading(run, check_version(data), run.program.layout.places, _as_they_are)
+        check_version(data)
+        reading = Reading(run, data, run.program.layout.places, _as_they_are)
         reading.variables = None
         install(run, reading, {other._mv_index: other for other in states})
 

@@ -131,8 +131,10 @@ class State(StateData, Generic[Owner]):
 
     @reserved
     def came_from(self) -> "type[State[Any]] | None":
-        """The leaf that was left by the change that entered this state."""
-        return self._mv_class(self._mv_came_from)
+        """The leaf that was left by the change that entered this state. None once it is left."""
+        run, index = self._mv_run, self._mv_index
+        is_entered = run.is_active(index) or run.pauser(index) is not None
+        return self._mv_class(self._mv_came_from) if is_entered else None
 
     @reserved
     def current(self) -> "type[State[Any]] | None":

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from inspect import Parameter
 from types import MemberDescriptorType
@@ -16,79 +16,84 @@ from moveset.chart.rule import Function, Rule
 from moveset.engine.run import StateData
 from moveset.errors import SnapshotError, caller, suggest
 
+# A rule among those of its source: its wording, and the path of its first target.
+RuleName = tuple[str, str | None]
+# Copies a table of values into or out of a snapshot, given their state and what they are to it.
+Transfer = Callable[[Mapping[str, Any], int, str], dict[str, Any]]
+
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _CALLED = ("enter", "update", "late_update", "exit", "pause", "resume", "can_exit", "script")
 
 
-class RuleName(NamedTuple):
-    """A rule among those of its source: its wording, and its first target."""
+class Configuration(NamedTuple):
+    tips: tuple[int, ...]
+    leaves: tuple[str, ...]
+    active: tuple[int, ...]
+    # Active states that lack a child or a region.
+    bare: tuple[int, ...]
 
-    wording: str
-    target: int | None
 
+class Keeper(NamedTuple):
+    """A state whose last arguments can still be read: by `revert`, history or an expression."""
 
-class Traits(NamedTuple):
-    """What there may be to save of one state."""
-
-    # The user's own `__slots__`.
-    slots: Mapping[str, Any]
-    has_init: bool
-    has_script: bool
-    # Whether anything can read its last arguments: `revert`, history or an expression.
-    keeps_arguments: bool
-    # Each one's name, kind and default.
-    parameters: tuple[tuple[str, object, object], ...]
-    # The defaults that may not be plain data, such as a sentinel.
+    parameters: Mapping[str, Parameter]
+    # None if it has `*args` or `**kwargs`.
+    plain_names: frozenset[str] | None
+    # Defaults that may not be plain data, such as a sentinel. They are left out.
     default_objects: Mapping[str, object]
-    timers: Mapping[RuleName, Rule[int]]
-    # As attributes these would hide something that the engine calls.
-    forbidden: frozenset[str]
 
 
 class Layout:
+    """Each table lists only the states that have the thing, so the others cost nothing."""
+
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
+        nodes = chart.nodes
         self.paths = [""]
-        for node in chart.nodes[1:]:
+        for node in nodes[1:]:
             name = node.name.replace("\\", "\\\\").replace(".", "\\.")
             self.paths.append(name if node.parent == ROOT else f"{self.paths[node.parent]}.{name}")
         self.places = Places(self, {})
         self.places.update((path, index) for index, path in enumerate(self.paths))
-        self.traits = [self._traits(node) for node in chart.nodes]
-        self.scripted = [node.index for node in chart.nodes if "script" in node.hooks]
 
+        self.parents = [node.index for node in nodes if node.children]
+        self.scripted = dict.fromkeys(node.index for node in nodes if "script" in node.hooks)
+        self.keepers = {node.index: keeper for node in nodes if (keeper := _keeper(chart, node))}
+        self.slots = {node.index: slots for node in nodes if (slots := _slots(node.cls))}
+        self.initialised = {node.index for node in nodes[1:] if _has_init(node.cls)}
+        # Those of which `__dict__` does not tell all.
+        self.unusual = dict.fromkeys(sorted({*self.slots, *self.initialised}))
+        # Names that, as attributes, would hide something that the engine calls.
+        own = frozenset(name for name in dir(nodes[ROOT].cls) if name.startswith("_mv_"))
+        self.forbidden = [own | called if (called := _called(node)) else own for node in nodes]
+
+        self.timers = {
+            source: timers
+            for source in chart.rules_at
+            if (timers := self._by_name(plan.timers(chart, source)))
+        }
         positions = {rule: position for position, rule in enumerate(chart.rules)}
         self.cooling = {
             positions[rule]: (source, name)
             for source, rules in chart.rules_at.items()
-            for name, rule in _by_name(rule for rule in rules if rule.cooldown).items()
+            for name, rule in self._by_name(rule for rule in rules if rule.cooldown).items()
         }
         self.coolers = {key: position for position, key in self.cooling.items()}
-        # Those that have been saved or restored, by name.
+
+        # Filled as they are met: by tips, and by name.
+        self.configurations: dict[tuple[int, ...], Configuration] = {}
         self.enums: dict[str, type[Enum]] = {}
 
-    def _traits(self, node: Node) -> Traits:
-        cls: Any = node.cls
-        slots = {
-            name: member
-            for base in cls.__mro__
-            if base is not StateData and "__slots__" in vars(base)
-            for name, member in vars(base).items()
-            if isinstance(member, MemberDescriptorType) and not hasattr(StateData, name)
-        }
-        is_read = not self.chart.names_read.isdisjoint(named(node))
-        parameters = list(node.signature.parameters.values()) if node.signature else []
-        called = [*_CALLED, *(handler.hook.attribute for handler in node.handlers)]
-        return Traits(
-            slots,
-            cls.__init__ is not object.__init__,
-            "script" in node.hooks,
-            is_read or requires_arguments(node),
-            tuple((p.name, p.kind, p.default) for p in parameters),
-            {p.name: p.default for p in parameters if not _is_simple(p)},
-            _by_name(plan.timers(self.chart, node.index)),
-            frozenset(name for name in called if name in node.hooks),
-        )
+    def _by_name(self, rules: Iterable[Rule[int]]) -> dict[RuleName, Rule[int]]:
+        """Rules that read alike, as lambdas do, are told apart by their order."""
+        found, counts = {}, Counter[RuleName]()
+        for rule in rules:
+            action = f" do {rule.action}" if isinstance(rule.action, Function) else ""
+            wording = _ADDRESS.sub("", rule.label) + action
+            target = self.paths[state_of(rule.targets[0])] if rule.targets else None
+            count = counts[wording, target] = counts[wording, target] + 1
+            found[wording if count == 1 else f"{wording} #{count}", target] = rule
+        return found
 
 
 class Places(dict[object, int | None]):
@@ -96,7 +101,9 @@ class Places(dict[object, int | None]):
 
     def __init__(self, layout: Layout, renamed: Mapping[str, object]) -> None:
         self._layout = layout
-        self._renamed = renamed
+        self.renamed = renamed
+        # By leaves, as they are met.
+        self.configurations: dict[tuple[str, ...], Configuration] = {}
 
     def __missing__(self, saved: object) -> int | None:
         layout = self._layout
@@ -117,11 +124,11 @@ class Places(dict[object, int | None]):
 
     def _moved(self, saved: str) -> str | None:
         """A state moves with the nearest renamed state above it."""
-        above = [old for old in self._renamed if saved == old or saved.startswith(f"{old}.")]
+        above = [old for old in self.renamed if saved == old or saved.startswith(f"{old}.")]
         if not above:
             return saved
         old = max(above, key=len)
-        new, layout = self._renamed[old], self._layout
+        new, layout = self.renamed[old], self._layout
         if new is None:
             return None
         try:
@@ -132,20 +139,40 @@ class Places(dict[object, int | None]):
         return (layout.paths[index] + saved[len(old) :]).removeprefix(".")
 
 
-def _is_simple(parameter: Parameter) -> bool:
-    default = parameter.default
-    return default is None or default is parameter.empty or isinstance(default, int | float | str)
+def _keeper(chart: Chart, node: Node) -> Keeper | None:
+    names = named(node)
+    if node.signature is None or (
+        chart.names_read.isdisjoint(names) and not requires_arguments(node)
+    ):
+        return None
+    parameters = node.signature.parameters
+    defaults = {name: p.default for name, p in names.items() if p.default is not p.empty}
+    return Keeper(
+        parameters,
+        frozenset(names) if len(names) == len(parameters) else None,
+        {
+            n: value
+            for n, value in defaults.items()
+            if not isinstance(value, int | float | str | None)
+        },
+    )
 
 
-def _by_name(rules: Iterable[Rule[int]]) -> dict[RuleName, Rule[int]]:
-    """Rules that read alike, as lambdas do, are told apart by their order."""
-    found, counts = {}, Counter[RuleName]()
-    for rule in rules:
-        action = f" do {rule.action}" if isinstance(rule.action, Function) else ""
-        target = state_of(rule.targets[0]) if rule.targets else None
-        name = RuleName(_ADDRESS.sub("", rule.label) + action, target)
-        counts[name] += 1
-        if counts[name] > 1:
-            name = RuleName(f"{name.wording} #{counts[name]}", target)
-        found[name] = rule
-    return found
+def _slots(cls: type) -> dict[str, Any]:
+    """The user's own."""
+    return {
+        name: member
+        for base in cls.__mro__
+        if "__slots__" in vars(base)
+        for name, member in vars(base).items()
+        if isinstance(member, MemberDescriptorType) and not hasattr(StateData, name)
+    }
+
+
+def _has_init(cls: Any) -> bool:
+    return cls.__init__ is not object.__init__
+
+
+def _called(node: Node) -> set[str]:
+    handlers = (handler.hook.attribute for handler in node.handlers)
+    return {name for name in (*_CALLED, "child_finished", *handlers) if name in node.hooks}

@@ -4,62 +4,60 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Any
 
-from moveset.chart.model import ROOT
 from moveset.chart.plan import Arrival
-from moveset.engine.descent import lacks_child
 from moveset.engine.queue import enqueue
 from moveset.engine.records import Change, Halt, Move
 from moveset.engine.run import LEAVING, WORKING, Run
 from moveset.engine.scripts import Script, close_script
 from moveset.engine.settling import drain, recover
+from moveset.engine.snapshots import VERSION
+from moveset.engine.snapshots.checks import check_version
 from moveset.engine.snapshots.layout import Places
-from moveset.engine.snapshots.reading import BLANK, Reading, check_version, listed
-from moveset.engine.snapshots.taking import attributes_of, require_idle
+from moveset.engine.snapshots.reading import Reading
+from moveset.engine.snapshots.taking import attributes_of, refuse_while_busy
 from moveset.engine.snapshots.unpacking import Decode, Unpacker
 from moveset.errors import SnapshotError, caller
 
 
 def restore(
-    run: Run, data: object, decode: Decode | None, renamed: Mapping[str, object] | None
+    run: Run, data: Any, decode: Decode | None, renamed: Mapping[str, object] | None
 ) -> None:
-    require_idle(run, "restored")
-    saved = check_version(data)
+    if run.doing is not None:
+        refuse_while_busy(run, "restored")
+    if type(data) is not dict or data.get("version") is not VERSION:
+        check_version(data)
     places = run.program.layout.places
     if renamed is not None:
         if not isinstance(renamed, Mapping) or not all(isinstance(old, str) for old in renamed):
             problem = "renamed maps old paths to new states, as in {'Move.Jog': 'Move.Run'}."
             raise SnapshotError(problem, caller())
         places = Places(run.program.layout, renamed)
-    unpacker = Unpacker(run, places, decode, renamed or {})
-    if "shared" in saved:
-        unpacker.share(listed(saved["shared"], "'shared'"))
-    install(run, Reading(run, saved, places, unpacker.table), unpacker.objects)
+    unpacker = Unpacker(run, places, decode)
+    if "shared" in data:
+        unpacker.share(data["shared"])
+    install(run, Reading(run, data, places, unpacker.table), unpacker.objects)
 
 
 def install(run: Run, reading: Reading, objects: Mapping[int, Any]) -> None:
     """`objects` are states that something refers to, so they must be the ones that are used."""
-    if reading.newcomers or objects:
-        _make_newcomers(run, reading, objects)
+    layout = run.program.layout
+    if layout.initialised:
+        # Those with no attributes in the snapshot have gained their `__init__` since.
+        needed = {*objects, *reading.previous, *reading.arguments}
+        needed.update(index for index, *_ in reading.activations)
+        for index in sorted((needed & layout.initialised) - reading.attributes.keys()):
+            reading.attributes[index] = attributes_of(run, run.state(index))
     source = _first_leaf(run) if run.listeners else None
     try:
-        if run.program.layout.scripted:
+        if layout.scripted:
             _close_scripts(run)
     finally:
         _write(run, reading, objects)
         if run.listeners:
             _announce(run, source)
-        for index in reading.unfilled:
-            if lacks_child(run, run.program.nodes[index]) and run.is_active(index):
+        for index in reading.bare:
+            if run.is_active(index):
                 enqueue(run, index, Halt(Arrival(index), Move("go", (index,), "restore"), None))
-
-
-def _make_newcomers(run: Run, reading: Reading, objects: Mapping[int, Any]) -> None:
-    """Give a memory to each state that is needed and has none. One with an `__init__` is new."""
-    for index in (*reading.newcomers, *objects.keys() - reading.memories.keys()):
-        attributes = None
-        if run.program.layout.traits[index].has_init:
-            attributes = attributes_of(run, run.state(index))
-        reading.memories[index] = (None, None, reading.memories.get(index, BLANK)[2], attributes)
 
 
 def _close_scripts(run: Run) -> None:
@@ -72,32 +70,34 @@ def _close_scripts(run: Run) -> None:
 
 
 def _write(run: Run, reading: Reading, objects: Mapping[int, Any]) -> None:
-    states, memories, all_traits = run.states, reading.memories, run.program.layout.traits
-    for index, state in objects.items():
-        run.adopt(state, index)
-    for index in memories:
-        if states[index] is None:
-            cls: Any = run.program.nodes[index].cls
-            run.adopt(cls.__new__(cls), index)
-    for state in states:
-        if state is None:
-            continue
-        index = state._mv_index
-        memory = memories.get(index, BLANK)
-        state._mv_came_from, state._mv_previous, state._mv_args, attributes = memory
-        traits = all_traits[index]
-        if memory is BLANK and traits.has_init and index != ROOT:
+    layout, states = run.program.layout, run.states
+    for index in objects:
+        run.adopt(objects[index], index)
+    for index in layout.initialised:
+        if index not in reading.attributes:
             states[index] = None  # It had not been made, so its `__init__` is still to run.
-            continue
-        own = state.__dict__
-        own.clear()
-        if traits.slots:
-            _write_slots(state, traits.slots, attributes or {})
-        if attributes:
-            own.update(attributes)
-    for index, (since, timers, scripted) in reading.activations.items():
+    for state in states:
+        if state is not None and state.__dict__:
+            state.__dict__.clear()
+    for index in layout.slots:
+        _write_slots(run, index, reading.attributes.get(index, {}))
+    for index, attributes in reading.attributes.items():
         state = states[index]
-        state._mv_since, state._mv_timers = since, timers
+        (_make(run, index) if state is None else state).__dict__.update(attributes)
+    for index in layout.parents:
+        if (state := states[index]) is not None:
+            state._mv_previous = reading.previous.get(index)
+        elif index in reading.previous:
+            _make(run, index)._mv_previous = reading.previous[index]
+    for index in layout.keepers:
+        if (state := states[index]) is not None:
+            state._mv_args = reading.arguments.get(index)
+        elif index in reading.arguments:
+            _make(run, index)._mv_args = reading.arguments[index]
+    for index, since, came_from, timers, scripted in reading.activations:
+        if (state := states[index]) is None:
+            state = _make(run, index)
+        state._mv_since, state._mv_came_from, state._mv_timers = since, came_from, timers
         if scripted:
             state._mv_script = Script()
     run.tips[:] = reading.tips
@@ -110,9 +110,19 @@ def _write(run: Run, reading: Reading, objects: Mapping[int, Any]) -> None:
         vars(run.owner).update(reading.variables)
 
 
-def _write_slots(state: object, slots: Mapping[str, Any], attributes: dict[str, Any]) -> None:
+def _make(run: Run, index: int) -> Any:
+    """As `pickle` does, without `__init__`."""
+    cls: Any = run.program.nodes[index].cls
+    run.adopt(state := cls.__new__(cls), index)
+    return state
+
+
+def _write_slots(run: Run, index: int, attributes: dict[str, Any]) -> None:
     """Takes the slots' values out of `attributes`."""
-    for name, slot in slots.items():
+    state = run.states[index]
+    if state is None and attributes:
+        state = _make(run, index)
+    for name, slot in run.program.layout.slots[index].items() if state is not None else ():
         slot.__set__(state, attributes.get(name))
         if attributes.pop(name, slot) is slot:
             slot.__delete__(state)

@@ -1,21 +1,18 @@
 """Taking a snapshot. Nothing that cannot affect the future is in it, so it can be compared."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from moveset.chart.model import ROOT
 from moveset.engine.clock import NEVER, SLACK
-from moveset.engine.descent import lacks_child
 from moveset.engine.records import Push
 from moveset.engine.run import STOPPED, Run, StateData, Variables
 from moveset.engine.snapshots import VERSION
-from moveset.engine.snapshots.layout import RuleName
+from moveset.engine.snapshots.configuration import configuration_of
+from moveset.engine.snapshots.layout import Transfer
 from moveset.engine.snapshots.packing import Encode, Packer
 from moveset.errors import SnapshotError, caller
-
-# Copies a table of values that a state holds, given the state and what they are to it.
-Transfer = Callable[[Mapping[str, Any], int, str], dict[str, Any]]
 
 
 def snapshot(run: Run, encode: Encode | None) -> dict[str, Any]:
@@ -28,36 +25,62 @@ def snapshot(run: Run, encode: Encode | None) -> dict[str, Any]:
     return data
 
 
-def require_idle(run: Run, verb: str) -> None:
-    if run.doing is not None:
-        raise SnapshotError(
-            f"{run.program.chart.name} cannot be {verb} in the middle of a change, an event or "
-            "a script's step.\nDo it from the game's loop, or from an update hook.",
-            caller(),
-        )
+def refuse_while_busy(run: Run, verb: str) -> NoReturn:
+    raise SnapshotError(
+        f"{run.program.chart.name} cannot be {verb} in the middle of a change, an event or "
+        "a script's step.\nDo it from the game's loop, or from an update hook.",
+        caller(),
+    )
 
 
 def describe(run: Run, transfer: Transfer) -> dict[str, Any]:
-    require_idle(run, "saved or copied")
-    paths, tip = run.program.layout.paths, run.tips[0]
-    active = run.active()
-    held = {node.index for node in active}
+    if run.doing is not None:
+        refuse_while_busy(run, "saved or copied")
+    layout, states = run.program.layout, run.states
+    paths = layout.paths
+    tips, leaves, held, bare = layout.configurations.get(tuple(run.tips)) or configuration_of(run)
     for push in run.stack:
-        held.update(push.paused)
-    states = _states(run, held, transfer)
-    for node in active:
+        held += push.paused
+    entered = _entered(run, held)
+    for index in bare:
         # One that has a request waiting is new to its children, which are about to be entered.
-        is_bare = node.children and lacks_child(run, node)
-        if is_bare and not any(request.asker == node.index for request in run.waiting or ()):
-            states[paths[node.index]]["childless"] = True
+        if not any(request.asker == index for request in run.waiting or ()):
+            entered[paths[index]]["childless"] = True
+
+    previous, attributes, arguments = {}, {}, {}
+    for index in layout.parents:
+        if (state := states[index]) is not None and state._mv_previous is not None:
+            previous[paths[index]] = paths[state._mv_previous]
+    for state in states:
+        if (
+            state is not None
+            and state.__dict__
+            and (index := state._mv_index) not in layout.unusual
+        ):
+            attributes[paths[index]] = transfer(state.__dict__, index, "attribute")
+    # An empty table says that `__init__` has run.
+    for index in layout.unusual:
+        if (state := states[index]) is not None:
+            values = attributes_of(run, state)
+            if values or index in layout.initialised:
+                attributes[paths[index]] = transfer(values, index, "attribute")
+    for index, keeper in layout.keepers.items():
+        if (state := states[index]) is not None and (given := state._mv_args) is not None:
+            if keeper.default_objects:
+                given = _without(given, keeper.default_objects)
+            arguments[paths[index]] = transfer(given, index, "argument")
+
     data: dict[str, Any] = {
         "version": VERSION,
         "epoch": run.epoch,
         "now": run.now,
-        "active": [paths[leaf] for leaf in run.leaves()],
-        "states": states,
+        "active": [*leaves],
+        "entered": entered,
+        "previous": previous,
+        "attributes": attributes,
+        "arguments": arguments,
     }
-    if tip == STOPPED:
+    if tips[0] == STOPPED:
         data["stopped"] = True
     if run.stack:
         data["pushes"] = [_push(run, push, transfer) for push in run.stack]
@@ -70,63 +93,48 @@ def describe(run: Run, transfer: Transfer) -> dict[str, Any]:
     return data
 
 
-def _states(run: Run, held: set[int], transfer: Transfer) -> dict[str, dict[str, Any]]:
-    layout = run.program.layout
-    paths, all_traits = layout.paths, layout.traits
-    records = {}
-    for state in run.states:
-        if state is None:
-            continue
-        index = state._mv_index
-        traits = all_traits[index]
-        record: dict[str, Any] = {}
-        if state._mv_came_from is not None:
-            record["came_from"] = paths[state._mv_came_from]
-        if state._mv_previous is not None:
-            record["previous"] = paths[state._mv_previous]
-        if attributes := attributes_of(run, state) if traits.slots else state.__dict__:
-            record["attributes"] = transfer(attributes, index, "attribute")
-        if state._mv_args is not None and traits.keeps_arguments:
-            record["arguments"] = transfer(_given(run, state), index, "argument")
-        if index in held:
-            record["since"] = state._mv_since
-            if traits.timers:
-                timers = zip(traits.timers, state._mv_timers, strict=True)
-                record["timers"] = [_rule(paths, name, due) for name, due in timers]
-            if traits.has_script and not _has_live_script(run, state):
-                record["script_ended"] = True
-        if record or traits.has_init:
-            records[paths[index]] = record
-    return records
-
-
 def attributes_of(run: Run, state: StateData) -> dict[str, object]:
     values = vars(state).copy()
-    for name, slot in run.program.layout.traits[state._mv_index].slots.items():
+    for name, slot in run.program.layout.slots.get(state._mv_index, {}).items():
         with suppress(AttributeError):
             values[name] = slot.__get__(state)
     return values
 
 
-def _given(run: Run, state: Any) -> Mapping[str, object]:
-    """Its last arguments, less the objects that are its defaults: those may not be plain data."""
-    given: Mapping[str, object] = state._mv_args
-    defaults = run.program.layout.traits[state._mv_index].default_objects
-    if defaults:
-        return {n: v for n, v in given.items() if n not in defaults or v is not defaults[n]}
-    return given
+def _entered(run: Run, held: tuple[int, ...]) -> dict[str, dict[str, Any]]:
+    layout, records = run.program.layout, dict[str, dict[str, Any]]()
+    paths = layout.paths
+    for index in held:
+        state = run.states[index]
+        came_from = state._mv_came_from
+        record = records[paths[index]] = {
+            "since": state._mv_since,
+            "came_from": None if came_from is None else paths[came_from],
+        }
+        if index in layout.timers:
+            timers = record["timers"] = []
+            for position, (wording, target) in enumerate(layout.timers[index]):
+                due = state._mv_timers[position]
+                timers.append([wording, target, None if due == NEVER else due])
+        if index in layout.scripted:
+            if state._mv_script is None:
+                record["script_ended"] = True
+            elif not run.program.nodes[index].options.restartable:
+                _refuse_script(run, index)
+    return records
 
 
-def _has_live_script(run: Run, state: Any) -> bool:
-    node = run.program.nodes[state._mv_index]
-    if state._mv_script is not None and not node.options.restartable:
-        kind = node.hooks["script"].attribute
-        raise SnapshotError(
-            f"{run.program.chart.title(node.index)} cannot be saved or copied while its {kind} "
-            f"runs.\nIf the {kind} may start again on loading, give the state restartable=True.",
-            caller(),
-        )
-    return state._mv_script is not None
+def _without(given: Mapping[str, object], defaults: Mapping[str, object]) -> dict[str, object]:
+    return {n: value for n, value in given.items() if n not in defaults or value is not defaults[n]}
+
+
+def _refuse_script(run: Run, index: int) -> NoReturn:
+    kind = run.program.nodes[index].hooks["script"].attribute
+    raise SnapshotError(
+        f"{run.program.chart.title(index)} cannot be saved or copied while its {kind} runs.\n"
+        f"If the {kind} may start again on loading, give the state restartable=True.",
+        caller(),
+    )
 
 
 def _push(run: Run, push: Push, transfer: Transfer) -> dict[str, Any]:
@@ -145,17 +153,12 @@ def _push(run: Run, push: Push, transfer: Transfer) -> dict[str, Any]:
 
 
 def _cooldowns(run: Run) -> list[list[object]]:
-    layout, found = run.program.layout, []
+    layout, found = run.program.layout, list[list[object]]()
     for position, until in sorted(run.cooldowns.items()):
         if run.now + SLACK < until:
             source, name = layout.cooling[position]
-            found.append([layout.paths[source], *_rule(layout.paths, name, until)])
+            found.append([layout.paths[source], *name, _time(until)])
     return found
-
-
-def _rule(paths: list[str], name: RuleName, time: float) -> list[object]:
-    wording, target = name
-    return [wording, None if target is None else paths[target], _time(time)]
 
 
 def _time(time: float) -> float | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from moveset.chart.limits import MAX_VALUE_DEPTH
 from moveset.engine.run import Run
+from moveset.engine.snapshots.checks import damage
 from moveset.engine.snapshots.layout import Places
 from moveset.engine.snapshots.packing import ATOMS, Unfit, enum_name
 from moveset.errors import SnapshotError, caller, suggest
@@ -19,20 +20,19 @@ _SCALARS = ATOMS | {float}
 class Unpacker:
     """`objects` gathers the states that values refer to, some of which may not be made yet."""
 
-    __slots__ = ("_decode", "_places", "_renamed", "_run", "_shared", "objects")
+    __slots__ = ("_decode", "_places", "_run", "_shared", "objects")
 
-    def __init__(
-        self, run: Run, places: Places, decode: Decode | None, renamed: Mapping[str, object]
-    ) -> None:
+    def __init__(self, run: Run, places: Places, decode: Decode | None) -> None:
         self._run = run
         self._places = places
         self._decode = decode
-        self._renamed = renamed
         self._shared: list[object] = []
         self.objects: dict[int, Any] = {}
 
-    def share(self, values: list[object]) -> None:
+    def share(self, values: object) -> None:
         """Each may refer to those before it."""
+        if not isinstance(values, list):
+            raise damage("shared")
         for number, value in enumerate(values):
             self._shared += self.table({str(number): value}, 0, "shared value").values()
 
@@ -41,13 +41,13 @@ class Unpacker:
         values = {**packed}
         for name, value in packed.items():
             try:
-                if type(name) is not str or name[:4] == "_mv_":
-                    raise Unfit("has a name that cannot be used.")
+                if type(name) is not str:
+                    raise Unfit("has a name that is not text.")
                 if type(value) not in _SCALARS:
                     values[name] = self._unpack(value, 0)
             except Unfit as unfit:
                 title = self._run.program.chart.title(holder)
-                problem = f"{title} cannot be restored: its {kind} {name!r:.200} {unfit}"
+                problem = f"{title} cannot be restored: its {kind} {str(name)[:200]!r} {unfit}"
                 raise SnapshotError(problem, caller()) from unfit.__cause__
         return values
 
@@ -146,7 +146,7 @@ class Unpacker:
 
     def _enum(self, saved: str) -> type[Enum]:
         """One that the game has defined already: the latest, if a name has been used twice."""
-        new = self._renamed.get(saved)
+        new = self._places.renamed.get(saved)
         if isinstance(new, type) and issubclass(new, Enum):
             return new
         known = self._run.program.layout.enums

@@ -1,0 +1,128 @@
+"""Which states are active and which are paused, from the leaves that a snapshot names."""
+
+from typing import Any, NoReturn
+
+from moveset.chart.limits import MAX_PUSHES
+from moveset.chart.model import ROOT, Chart
+from moveset.engine.descent import lacks_child
+from moveset.engine.records import Finish, Push
+from moveset.engine.run import INACTIVE, Run
+from moveset.engine.snapshots.checks import listed, moment
+from moveset.engine.snapshots.layout import Configuration, Places, Transfer
+from moveset.errors import SnapshotError, caller
+
+# Regions multiply the configurations, so what is remembered of them is bounded.
+_MOST_REMEMBERED = 500
+
+
+def configuration_of(run: Run) -> Configuration:
+    layout = run.program.layout
+    found = Configuration(
+        tuple(run.tips),
+        tuple(layout.paths[leaf] for leaf in run.leaves()),
+        tuple(node.index for node in run.active()),
+        tuple(node.index for node in run.active() if lacks_child(run, node)),
+    )
+    _remember(layout.configurations, found.tips, found)
+    return found
+
+
+def configuration_named(leaves: tuple[str, ...], chart: Chart, places: Places) -> Configuration:
+    active, deepest = _down_to(chart, ROOT, [held_state(places, leaf) for leaf in leaves])
+    tips = tuple(deepest.get(track, INACTIVE) for track in range(chart.tracks))
+
+    def is_bare(index: int) -> bool:
+        node = chart.nodes[index]
+        if node.options.parallel:
+            return any(chart.nodes[region].track not in deepest for region in node.children)
+        return bool(node.children) and deepest[node.track] == index
+
+    found = Configuration(tips, leaves, active, tuple(filter(is_bare, active)))
+    _remember(places.configurations, leaves, found)
+    return found
+
+
+def held_state(places: Places, path: object) -> int:
+    index = places[path]
+    if index is None:
+        raise SnapshotError(
+            f"{path!r} is active or paused in the snapshot, so it cannot be forgotten.\n"
+            "In renamed, map it to the state that takes its place.",
+            caller(),
+        )
+    return index
+
+
+def read_pushes(
+    entries: object, chart: Chart, places: Places, transfer: Transfer, active: tuple[int, ...]
+) -> tuple[Push, ...]:
+    pushes: dict[int, Push] = {}
+    held = set(active)
+    # From the last, since a pushed state is active or else paused by a later push.
+    for entry in reversed(listed(entries)):
+        under = [held_state(places, path) for path in listed(entry["paused"])]
+        top, paused = _parted(chart, held_state(places, entry["top"]), under)
+        target = held_state(places, entry["target"])
+        finished = []
+        for finish in listed(entry["finished"]):
+            state = held_state(places, finish["state"])
+            finished.append(
+                Finish(state, **transfer({"result": finish["result"]}, state, "finish's"))
+            )
+        if (
+            len(pushes) >= MAX_PUSHES
+            or top in pushes
+            or top not in held
+            or chart.starts_track(top)
+            or not chart.nodes[top].contains(target)
+            or not held.isdisjoint(paused)
+            or not {finish.state for finish in finished}.issubset(paused)
+        ):
+            raise ValueError(top)
+        pushes[top] = Push(top, target, paused, moment(entry["time"]), tuple(finished))
+        held.update(paused)
+    return tuple(reversed(pushes.values()))
+
+
+def _parted(chart: Chart, top: int, under: list[int]) -> tuple[int, tuple[int, ...]]:
+    """The pushed state and the paused ones, from where they part: either may have moved."""
+    if not under:
+        return top, ()
+    parent = chart.common_ancestor(top, under[0]).index
+    if parent in (top, under[0]):
+        _refuse(chart, top, under[0])
+    rival = chart.child_toward(parent, under[0])
+    for leaf in under:
+        if not chart.nodes[rival].contains(leaf):
+            _refuse(chart, under[0], leaf)
+    return chart.child_toward(parent, top), _down_to(chart, rival, under)[0]
+
+
+def _down_to(chart: Chart, top: int, leaves: list[int]) -> tuple[tuple[int, ...], dict[int, int]]:
+    """The states from `top` down to the leaves in written order, and the tip of each track."""
+    found: set[int] = set()
+    tips: dict[int, int] = {}
+    # Later states come first, so on each track the deepest does.
+    for leaf in sorted(leaves, reverse=True):
+        index = leaf
+        while index >= top and index not in found:
+            found.add(index)
+            node = chart.nodes[index]
+            if (tip := tips.setdefault(node.track, index)) >= node.end:
+                _refuse(chart, leaf, tip)
+            index = node.parent
+    return tuple(sorted(found)), tips
+
+
+def _refuse(chart: Chart, first: int, second: int) -> NoReturn:
+    raise SnapshotError(
+        f"The snapshot has {chart.title(first)} and {chart.title(second)} together, which "
+        "cannot be.\nIf states have moved, map them in renamed.",
+        caller(),
+    )
+
+
+def _remember(known: dict[Any, Configuration], key: object, found: Configuration) -> None:
+    if len(known) * max(1, len(found.active) // 20) >= _MOST_REMEMBERED:
+        known.clear()
+    known[key] = found

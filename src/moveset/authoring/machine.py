@@ -1,6 +1,7 @@
 """`Machine`: the outermost state, which the game makes and drives."""
 
 from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
 from inspect import signature
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
 
@@ -142,6 +143,11 @@ class Machine(State[Owner]):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self if hasattr(self, '_mv_run') else 'not made'}>"
+
+    def _repr_svg_(self) -> str | None:
+        """What Jupyter shows. Diagrams are a layer above this one, and load only when asked for."""
+        picture: str | None = import_module("moveset.diagram.notebook").picture(self._mv_run)
+        return picture
 
     def _mv_install(self, name: str) -> Callable[..., None]:
         """Put the compiled method on the class, so that later frames go straight to it."""

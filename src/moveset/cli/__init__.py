@@ -8,6 +8,7 @@ import typer
 from moveset.cli.check import check
 from moveset.cli.demo import demo
 from moveset.cli.draw import draw
+from moveset.cli.inspect import inspect
 from moveset.errors import MovesetError
 
 app = typer.Typer(
@@ -39,6 +40,7 @@ def _options(
 app.command()(demo)
 app.command()(check)
 app.command()(draw)
+app.command()(inspect)
 
 
 def main() -> None:

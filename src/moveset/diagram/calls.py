@@ -193,7 +193,7 @@ class _Reader:
             return
         file = context.place.file
         self._claimed.add((file, call.lineno, call.col_offset))
-        context = replace(context, verb=method.attr, place=Place(file, call.lineno))
+        context = replace(context, verb=method.attr, place=Place(file, method.end_lineno or 0))
         askers = [each.state for each in scope.values(method.value) if isinstance(each, Live)]
         if method.attr in AIMED and call.args:
             for found in self._aim(call.args[0], scope, context, (*askers, context.source)[0]):

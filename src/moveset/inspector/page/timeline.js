@@ -1,0 +1,156 @@
+// States as bars over game time. A child's lane lies under its parent's.
+
+import { byId, onDrag, seconds } from "./dom.js";
+
+const AXIS = 20;
+const LANE = 24;
+const MARGIN = 14;
+const HUES = [212, 152, 28, 268, 188, 338, 88, 238, 4, 306];
+const FONT = "12px system-ui, sans-serif";
+
+export class Timeline {
+  constructor(onMoment) {
+    this.canvas = byId("timeline");
+    this.span = 12;
+    this.canvas.addEventListener("wheel", (event) => {
+      if (!this.history || event.shiftKey) return;
+      event.preventDefault();
+      const [under, before] = [this.timeAt(event), this.span];
+      this.span = Math.min(Math.max(this.span * Math.exp(event.deltaY / 400), 0.2), 7200);
+      if (this.pinned !== null) this.pinned = under + (this.pinned - under) * (this.span / before);
+      this.draw();
+    }, { passive: false });
+    onDrag(this.canvas, (dx) => {
+      if (!this.history) return;
+      const right = Math.max(this.right - dx / this.scale, this.history.start);
+      this.pinned = right < this.history.end ? right : null;
+      this.draw();
+    }, (event) => this.history && onMoment(this.timeAt(event)));
+    this.canvas.addEventListener("pointermove", (event) => {
+      const lane = Math.floor((event.offsetY - AXIS) / LANE);
+      const time = this.history && this.timeAt(event);
+      const bar = this.bars?.find((each) => each.lane === lane && each.from <= time && time <= each.to);
+      this.canvas.title = bar ? `${this.history.path(bar.state)}, from ${seconds(bar.from)}` : "";
+    });
+    new ResizeObserver(() => this.draw()).observe(this.canvas.parentElement);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw());
+  }
+
+  load(history) {
+    this.history = history;
+    // The time at the right edge, or null to follow the game.
+    this.pinned = null;
+    this.moment = null;
+    this.lanes = [];
+    const children = history.boxes.map(() => []);
+    history.boxes.forEach((box, state) => children[box.parent]?.push(state));
+    const assign = (state, lane) => {
+      // The machine and its regions are active whenever their parent is, so they get no lane.
+      const { parent, parallel } = history.boxes[state];
+      const isImplied = state === 0 || (history.boxes[parent].parallel && children[state].length);
+      if (!isImplied) this.lanes[state] = lane++;
+      return children[state].reduce((end, child) => Math.max(end, assign(child, parallel ? end : lane)), lane);
+    };
+    this.laneCount = assign(0, 0);
+  }
+
+  show(moment) {
+    if (moment !== this.moment) {
+      const isInView = moment && moment.time >= this.right - this.span && moment.time <= this.right;
+      this.pinned = moment ? (isInView ? this.right : moment.time + this.span / 2) : null;
+    }
+    this.moment = moment;
+    this.draw();
+  }
+
+  get right() {
+    return this.pinned ?? Math.max(this.history.end, this.history.start + this.span);
+  }
+
+  get scale() {
+    return (this.canvas.clientWidth - 2 * MARGIN) / this.span;
+  }
+
+  x(time) {
+    return MARGIN + (time - this.right + this.span) * this.scale;
+  }
+
+  timeAt(event) {
+    const x = event.clientX - this.canvas.getBoundingClientRect().left;
+    return this.right - this.span + (x - MARGIN) / this.scale;
+  }
+
+  findBars() {
+    const { changes, end, boxes } = this.history;
+    const bars = [];
+    let open = new Map();
+    const first = this.history.positionAt(this.right - this.span - MARGIN / this.scale);
+    for (let at = first; at < changes.length && changes[at].time <= this.right + 1; at++) {
+      const change = changes[at];
+      const held = change.paused.filter((state) => !change.paused.some((other) => boxes[other].parent === state));
+      const wanted = change.active.map((state) => [state, this.lanes[state]]);
+      if (held.length) wanted.push([held.at(-1), this.laneCount]);
+      open = new Map(wanted.filter(([, lane]) => lane !== undefined).map(([state, lane]) => {
+        let bar = open.get(lane);
+        if (bar?.state !== state || this.history.entersAgain(change, state)) {
+          bars.push((bar = { state, lane, from: change.time }));
+        }
+        bar.to = changes[at + 1]?.time ?? end;
+        return [lane, bar];
+      }));
+    }
+    return bars;
+  }
+
+  draw() {
+    if (!this.history) return;
+    this.bars = this.findBars();
+    const { canvas } = this;
+    const lanes = this.laneCount + this.history.changes.some((change) => change.paused.length);
+    const height = AXIS + Math.max(lanes, 3) * LANE + 8;
+    canvas.style.height = `${height}px`;
+    [canvas.width, canvas.height] = [canvas.clientWidth * devicePixelRatio, height * devicePixelRatio];
+    const pen = canvas.getContext("2d");
+    const theme = getComputedStyle(canvas);
+    const colour = (name) => theme.getPropertyValue(`--${name}`);
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    [pen.font, pen.textBaseline] = [FONT, "middle"];
+    this.drawAxis(pen, colour, height);
+    for (const bar of this.bars) this.drawBar(pen, colour, bar);
+    pen.fillStyle = colour(this.moment ? "accent" : "active");
+    pen.fillRect(this.x(this.moment?.time ?? this.history.end) - 1, AXIS - 4, 2, height);
+  }
+
+  drawAxis(pen, colour, height) {
+    const steps = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600];
+    const step = steps.find((each) => each * this.scale >= 70) ?? 1800;
+    for (let tick = Math.max(Math.ceil((this.right - this.span) / step), 0); tick * step <= this.right; tick++) {
+      const x = Math.round(this.x(tick * step));
+      pen.fillStyle = colour("line");
+      pen.fillRect(x, 2, 1, height);
+      pen.fillStyle = colour("faint");
+      pen.fillText(seconds(tick * step).replace(step < 1 ? "" : ".00", ""), x + 5, 9);
+    }
+  }
+
+  drawBar(pen, colour, { state, lane, from, to }) {
+    const isPaused = lane === this.laneCount;
+    const left = Math.max(this.x(from), -4);
+    const width = Math.max(Math.min(this.x(to), this.canvas.clientWidth + 4) - left - 1, 1.5);
+    const top = AXIS + lane * LANE;
+    pen.save();
+    pen.beginPath();
+    pen.roundRect(left, top, width, LANE - 3, 4);
+    pen.fillStyle = isPaused ? colour("paused-fill") : `hsl(${HUES[state % HUES.length]} ${colour("bar")})`;
+    pen.fill();
+    if (width > 22) {
+      pen.clip();
+      pen.fillStyle = colour("ink");
+      let label = this.history.boxes[state].name.slice(0, 80) + (isPaused ? " (paused)" : "");
+      const room = width - 8 + Math.min(left, 0);
+      while (label.length > 1 && pen.measureText(label).width > room) label = `${label.slice(0, -2)}…`;
+      if (label.length > 2 || !label.endsWith("…")) pen.fillText(label, Math.max(left, 0) + 5, top + LANE / 2 - 1);
+    }
+    pen.restore();
+  }
+}

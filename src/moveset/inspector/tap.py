@@ -1,0 +1,166 @@
+"""The inspector's part on the game's thread: it notes changes, and stands at the frame's door."""
+
+import copy
+from collections import deque
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from moveset.authoring.machine import Machine
+from moveset.diagram.arrows import event_names
+from moveset.engine.records import Change, Push
+from moveset.errors import MovesetError
+from moveset.inspector.sampling import PLAIN, shown, take_sample
+from moveset.inspector.shapes import Command, Sample
+
+# Its number, time and change; the tips before and after; the pushes; whether the page caused it.
+Note = tuple[int, float, Change, list[int], list[int], tuple[Push, ...], bool]
+
+
+class Shown(NamedTuple):
+    """An argument as it was when it was passed."""
+
+    text: str
+
+
+@dataclass(slots=True)
+class Exchange:
+    """All that the two threads share. Each step on it is one atomic operation, so neither waits."""
+
+    notes: deque[Note]
+    sample: Sample
+    commands: deque[Command] = field(default_factory=lambda: deque(maxlen=100))
+    is_wanted: bool = False
+    is_paused: bool = False
+
+
+class Tap:
+    """Only its machine holds it, so that being watched keeps nothing of the game alive."""
+
+    def __init__(self, machine: Machine[Any], history: int) -> None:
+        self.machine = machine
+        self.is_closed = False
+        run = self._run = machine._mv_run
+        self._time = run.time
+        # Added to the machine's time, which a restore moves.
+        self._shift = 0.0
+        self._count = 0
+        self._tips = run.tips.copy()
+        self._from_page = self._has_frames = self._is_held = False
+        self.exchange = Exchange(deque(maxlen=history), take_sample(run, self._time))
+        self._note_unheard("watch")
+        self._unsubscribe = machine.listen(self._note)
+        self._open_door()
+
+    def close(self) -> None:
+        self.refresh()
+        self._unsubscribe()
+        self._door = self._run.program = self._program
+        self.is_closed = True
+
+    def refresh(self) -> None:
+        self.exchange.is_wanted = False
+        self.exchange.sample = take_sample(self._run, self._time)
+
+    def _open_door(self) -> None:
+        """A compiled frame hands a machine whose program is not its own to that program.
+
+        So a stand-in for the program gets this machine's frames, and no other machine pays.
+        """
+
+        def update(machine: Machine[Any], dt: float) -> None:
+            self._frame(dt)
+
+        def late_update(machine: Machine[Any], dt: float) -> None:
+            if not self._is_held:
+                self._pass("late_update", dt)
+
+        # Otherwise the first frame would install the stand-in's functions for the whole class.
+        self.machine._mv_install("update")
+        self.machine._mv_install("late_update")
+        self._program = self._run.program
+        self._door = self._run.program = copy.copy(self._program)
+        vars(self._door).update(update=update, late_update=late_update)
+
+    def _pass(self, phase: str, dt: float) -> None:
+        run = self._run
+        run.program = self._program
+        try:
+            getattr(self._program, phase)(self.machine, dt)
+        finally:
+            run.program = self._door
+            self._time = run.epoch + run.now + self._shift
+            if run.tips != self._tips:
+                self._note_unheard("exception")
+
+    def _frame(self, dt: float) -> None:
+        exchange = self.exchange
+        self._has_frames = True
+        is_step = False
+        while exchange.commands and not is_step and self._run.doing is None:
+            is_step = self._obey(exchange.commands.popleft())
+        self._is_held = exchange.is_paused and not is_step
+        if not self._is_held:
+            self._pass("update", dt)
+        if exchange.is_wanted:
+            self.refresh()
+
+    def _note(self, change: Change) -> None:
+        run = self._run
+        if change.args or change.kwargs:
+            change = _detached(change)
+        if change.cause == "restore":
+            self._shift = self._time - change.time
+        before, self._tips = self._tips, run.tips.copy()
+        self._count += 1
+        time = change.time + self._shift
+        self.exchange.notes.append(
+            (self._count, time, change, before, self._tips, run.stack, self._from_page)
+        )
+        if not self._has_frames and self.exchange.is_wanted:
+            self.refresh()
+
+    def _note_unheard(self, cause: str) -> None:
+        """Note where the machine is, though no listener was told how it got there."""
+        run = self._run
+        leaf = next((run.program.nodes[leaf].cls for leaf in run.leaves()), None)
+        if cause == "watch" or leaf is not None:
+            self._note(Change(None, leaf, cause, run.time, (), {}, None, None))
+
+    def _obey(self, command: Command) -> bool:
+        """Returns whether it asks for a single frame."""
+        if command.verb in ("pause", "resume", "step"):
+            self.exchange.is_paused = command.verb != "resume"
+            return command.verb == "step"
+        self._from_page = True
+        try:
+            command.reply(*self._steer(command))
+        except MovesetError as error:
+            command.reply(error.problem, True)
+        except Exception as error:
+            # A wrong argument that was typed into the page must not end the game.
+            command.reply(f"{command.verb} raised {shown(error)}", True)
+        finally:
+            self._from_page = False
+        return False
+
+    def _steer(self, command: Command) -> tuple[str, bool]:
+        program, subject = self._program, command.subject
+        if command.verb == "send":
+            events = list(program.events.values())
+            event = dict(zip(event_names(events), events, strict=True)).get(str(subject), subject)
+            is_taken = self.machine.send(event, *command.args)
+            return (f"Sent {subject}." if is_taken else f"Nothing took {subject}."), not is_taken
+        assert isinstance(subject, int)
+        path = program.chart.dotted(subject)
+        if getattr(self.machine, command.verb)(program.chart.title(subject), *command.args):
+            return f"Went to {path}.", False
+        return f"Nothing changed: {path} is active, or the state is holding on. Try Force.", True
+
+
+def _detached(change: Change) -> Change:
+    """The game may alter an argument later, and the other thread must not read its objects."""
+    if not change.kwargs and PLAIN.issuperset(map(type, change.args)):
+        return change
+    args = tuple(Shown(shown(value)) for value in change.args)
+    kwargs = {name: Shown(shown(value)) for name, value in change.kwargs.items()}
+    return replace(change, args=args, kwargs=kwargs)

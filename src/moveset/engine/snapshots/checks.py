@@ -31,7 +31,7 @@ _FORMS = {
 
 
 def check_version(data: Any) -> None:
-    if not isinstance(data, Mapping) or "version" not in data:
+    if not (type(data) is dict or isinstance(data, Mapping)) or "version" not in data:
         mend = "Parse it first, with json.loads." if isinstance(data, str | bytes) else ""
         raise SnapshotError(
             f"restore was given an object of type {type(data).__name__} that is not a snapshot.\n"

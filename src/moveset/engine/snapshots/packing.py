@@ -14,6 +14,8 @@ Encode = Callable[[Any], object]
 ATOMS = frozenset({type(None), bool, int, str})
 # What hashes by its contents does not change, so a copy of it is as good.
 _CHANGEABLE: tuple[object, ...] = (None, object.__hash__)
+_FINDABLE = (Enum, StateData, type)
+_CONTAINERS = frozenset({list, dict, set, frozenset, deque, bytes})
 
 
 class Unfit(Exception):
@@ -72,7 +74,9 @@ class Packer:
             raise Unfit(f"is nested more than {MAX_VALUE_DEPTH} deep.")
         if kind is tuple:
             return {"$tuple": self._each(value, depth)}
-        if kind is not list and kind is not dict and (known := self._known(value)):
+        if value is self._run.owner:
+            return {"$owner": None}
+        if issubclass(kind, _FINDABLE) and (known := self._known(value)):
             return known
         if kind.__hash__ not in _CHANGEABLE:
             return self._contents(value, depth)
@@ -101,6 +105,9 @@ class Packer:
 
     def _contents(self, value: Any, depth: int) -> object:
         kind = type(value)
+        if kind not in _CONTAINERS:
+            plain = self._ask(value)
+            return {"$encoded": plain if type(plain) in ATOMS else self._pack(plain, depth + 1)}
         if kind is list:
             return self._each(value, depth)
         if kind is dict:
@@ -110,9 +117,7 @@ class Packer:
             return {f"${kind.__name__}": sorted(self._each(value, depth), key=repr)}
         if kind is deque:
             return {"$deque": [value.maxlen, self._each(value, depth)]}
-        if kind is bytes:
-            return {"$bytes": value.hex()}
-        return {"$encoded": self._pack(self._ask(value), depth + 1)}
+        return {"$bytes": value.hex()}
 
     def _dict(self, value: dict[Any, Any], depth: int) -> object:
         packed = {}
@@ -135,8 +140,6 @@ class Packer:
                 return {"$enum": [name, value._name_]}
             rest = value._value_ - sum(flag._value_ for flag in value)
             return {"$flags": [name, [flag._name_ for flag in value], rest]}
-        if value is run.owner:
-            return {"$owner": None}
         if isinstance(value, StateData) and getattr(value, "_mv_run", None) is run:
             return {"$state": layout.paths[value._mv_index]}
         if isinstance(value, type) and (found := layout.chart.index_of.get(value)):
@@ -145,8 +148,8 @@ class Packer:
         return None
 
     def _ask(self, value: object) -> object:
-        if id(value) in self._encoded:
-            return self._encoded[id(value)][1]
+        if (key := id(value)) in self._encoded:
+            return self._encoded[key][1]
         if self._encode is None:
             raise _not_plain(value, ".\nGive snapshot an encode function, and restore a decode.")
         try:
@@ -156,7 +159,7 @@ class Packer:
         if encoded is None or type(encoded) is type(value):
             given = "None" if encoded is None else "another"
             raise _not_plain(value, f", and encode returned {given}.\nReturn plain data for it.")
-        self._encoded[id(value)] = value, encoded
+        self._encoded[key] = value, encoded
         return encoded
 
 

@@ -22,6 +22,8 @@ class Reading:
     """Making one leaves the machine as it is. The tables are by state."""
 
     __slots__ = (
+        "_find",
+        "_layout",
         "_places",
         "_run",
         "activations",
@@ -50,8 +52,9 @@ class Reading:
     variables: dict[str, Any] | None
 
     def __init__(self, run: Run, data: Any, places: Places, transfer: Transfer) -> None:
-        self._run, self._places = run, places
-        layout = run.program.layout
+        # A subclass of dict is slow to subscript.
+        self._run, self._places, self._find = run, places, places.__getitem__
+        layout = self._layout = run.program.layout
         try:
             self.epoch = moment(data[key := "epoch"])
             self.now = moment(data[key := "now"])
@@ -63,7 +66,8 @@ class Reading:
                 if data[key] is not True or active:
                     raise ValueError(key)
                 self.tips = (STOPPED, *self.tips[1:])
-            self.stack, self.cooldowns, self.delayed, self.variables = (), {}, (), None
+            self.stack = self.delayed = ()
+            self.cooldowns, self.variables = {}, None
             if (key := "pushes") in data:
                 self.stack = read_pushes(data[key], layout.chart, places, transfer, active)
             if (key := "cooldowns") in data:
@@ -82,7 +86,7 @@ class Reading:
             raise damage(key) from error
 
     def _read_variables(self, saved: Any, transfer: Transfer) -> None:
-        chart = self._run.program.chart
+        chart = self._layout.chart
         if type(self._run.owner) is not Variables:
             raise SnapshotError(
                 f"The snapshot holds variables, and this {chart.name} does not keep its own.\n"
@@ -93,10 +97,10 @@ class Reading:
 
     def _read_previous(self, saved: Any) -> None:
         """A previous child that has moved to another parent is forgotten."""
-        places, chart = self._places, self._run.program.chart
+        find, chart = self._find, self._layout.chart
         self.previous = previous = {}
         for path, child_path in saved.items():
-            index, child = places[path], places[child_path]
+            index, child = find(path), find(child_path)
             if index is None or child is None:
                 continue
             if chart.nodes[child].parent == index:
@@ -106,10 +110,10 @@ class Reading:
 
     def _read_attributes(self, saved: Any, transfer: Transfer, entered: Any) -> None:
         """Of several states that are renamed to one, an active one wins. So for arguments."""
-        layout = self._run.program.layout
+        layout = self._layout
         self.attributes = attributes = {}
         for path, values in saved.items():
-            index = self._places[path]
+            index = self._find(path)
             if index is None or (index in attributes and path not in entered):
                 continue
             attributes[index] = transfer(values, index, "attribute")
@@ -122,10 +126,10 @@ class Reading:
                 )
 
     def _read_arguments(self, saved: Any, transfer: Transfer, entered: Any) -> None:
-        keepers = self._run.program.layout.keepers
+        keepers = self._layout.keepers
         self.arguments = arguments = {}
         for path, values in saved.items():
-            index = self._places[path]
+            index = self._find(path)
             if (
                 index is not None
                 and index in keepers
@@ -138,7 +142,7 @@ class Reading:
     def _fitted(self, index: int, given: dict[str, Any]) -> dict[str, Any] | None:
         """For today's parameters. If a required one is new, the arguments are forgotten."""
         fitted = {}
-        for name, parameter in self._run.program.layout.keepers[index].parameters.items():
+        for name, parameter in self._layout.keepers[index].parameters.items():
             if parameter.kind is Parameter.VAR_POSITIONAL:
                 value = given[name] if type(given.get(name)) is tuple else ()
             elif parameter.kind is Parameter.VAR_KEYWORD:
@@ -149,16 +153,16 @@ class Reading:
         return fitted
 
     def _read_entered(self, saved: Any, active: tuple[int, ...]) -> None:
-        places, layout = self._places, self._run.program.layout
+        find, layout = self._find, self._layout
         held = set(active)
         for push in self.stack:
             held.update(push.paused)
         self.activations = []
         retimed = []
         for path, record in saved.items():
-            index = places[path]
+            index = find(path)
             if index is None or index not in held:
-                if places is layout.places:
+                if self._places is layout.places:
                     raise ValueError(path)
                 continue  # Its child has been moved from under it.
             held.remove(index)
@@ -174,7 +178,7 @@ class Reading:
                 (
                     index,
                     moment(record["since"]),
-                    None if came_from is None else places[came_from],
+                    None if came_from is None else find(came_from),
                     timers or (),
                     index in layout.scripted and "script_ended" not in record,
                 )
@@ -186,19 +190,19 @@ class Reading:
 
     def _same_timers(self, index: int, record: Any) -> tuple[float, ...] | None:
         """None unless the state has just the `after` rules that it had."""
-        names, entries = self._run.program.layout.timers[index], record.get("timers", ())
+        names, entries = self._layout.timers[index], record.get("timers", ())
         if len(entries) != len(names):
             return None
         timers: tuple[float, ...] = ()
-        for position, name in enumerate(names):
-            wording, target, due = entries[position]
+        for name in names:
+            wording, target, due = entries[len(timers)]
             if name != (wording, target):
                 return None
             timers += (deadline(due),)
         return timers
 
     def _use_defaults(self, index: int) -> None:
-        layout = self._run.program.layout
+        layout = self._layout
         self.arguments[index] = self._fitted(index, {})
         read = layout.keepers[index].parameters.keys() & layout.chart.names_read
         if self.arguments[index] is None and read:
@@ -211,7 +215,7 @@ class Reading:
 
     def _admit(self, newcomers: list[int]) -> list[tuple[int, Any]]:
         """Start the clocks of new parents of saved states. Returns what `_retime` needs."""
-        layout, retimed = self._run.program.layout, list[tuple[int, Any]]()
+        layout, retimed = self._layout, list[tuple[int, Any]]()
         if self._places is layout.places:
             raise ValueError(newcomers)  # No state has moved, so none can be new.
         stands_at = {index: push.time for push in self.stack for index in push.paused}
@@ -226,7 +230,7 @@ class Reading:
 
     def _retime(self, retimed: list[tuple[int, Any]]) -> None:
         """Each is a position in `activations`, and the timers that were saved for it."""
-        run, layout = self._run, self._run.program.layout
+        run, layout = self._run, self._layout
         restored = SimpleNamespace(
             owner=run.owner if self.variables is None else Variables(**self.variables),
             now=self.now,

@@ -10,9 +10,8 @@ from moveset.engine.records import Change, Halt, Move
 from moveset.engine.run import LEAVING, WORKING, Run
 from moveset.engine.scripts import Script, close_script
 from moveset.engine.settling import drain, recover
-from moveset.engine.snapshots import VERSION
 from moveset.engine.snapshots.checks import check_version
-from moveset.engine.snapshots.layout import Places
+from moveset.engine.snapshots.layout import Layout, Places
 from moveset.engine.snapshots.reading import Reading
 from moveset.engine.snapshots.taking import attributes_of, refuse_while_busy
 from moveset.engine.snapshots.unpacking import Decode, Unpacker
@@ -24,8 +23,7 @@ def restore(
 ) -> None:
     if run.doing is not None:
         refuse_while_busy(run, "restored")
-    if type(data) is not dict or data.get("version") is not VERSION:
-        check_version(data)
+    check_version(data)
     places = run.program.layout.places
     if renamed is not None:
         if not isinstance(renamed, Mapping) or not all(isinstance(old, str) for old in renamed):
@@ -52,7 +50,7 @@ def install(run: Run, reading: Reading, objects: Mapping[int, Any]) -> None:
         if layout.scripted:
             _close_scripts(run)
     finally:
-        _write(run, reading, objects)
+        _write(run, layout, reading, objects)
         if run.listeners:
             _announce(run, source)
         for index in reading.bare:
@@ -69,16 +67,16 @@ def _close_scripts(run: Run) -> None:
                 closing.callback(close_script, run.states[index])
 
 
-def _write(run: Run, reading: Reading, objects: Mapping[int, Any]) -> None:
-    layout, states = run.program.layout, run.states
+def _write(run: Run, layout: Layout, reading: Reading, objects: Mapping[int, Any]) -> None:
+    states = run.states
     for index in objects:
         run.adopt(objects[index], index)
     for index in layout.initialised:
         if index not in reading.attributes:
             states[index] = None  # It had not been made, so its `__init__` is still to run.
     for state in states:
-        if state is not None and state.__dict__:
-            state.__dict__.clear()
+        if state is not None and (own := state.__dict__):
+            own.clear()
     for index in layout.slots:
         _write_slots(run, index, reading.attributes.get(index, {}))
     for index, attributes in reading.attributes.items():
@@ -102,9 +100,11 @@ def _write(run: Run, reading: Reading, objects: Mapping[int, Any]) -> None:
             state._mv_script = Script()
     run.tips[:] = reading.tips
     run.epoch, run.now, run.horizon = reading.epoch, reading.now, 0.0
-    run.stack, run.cooldowns, run.delayed = reading.stack, reading.cooldowns, reading.delayed
+    run.cooldowns, run.delayed = reading.cooldowns, reading.delayed
     run.waiting = run.doing = None
-    run.choose_routes()
+    if run.stack or reading.stack:
+        run.stack = reading.stack
+        run.choose_routes()
     if reading.variables is not None:
         vars(run.owner).clear()
         vars(run.owner).update(reading.variables)

@@ -10,7 +10,7 @@ from moveset.engine.records import Push
 from moveset.engine.run import STOPPED, Run, StateData, Variables
 from moveset.engine.snapshots import VERSION
 from moveset.engine.snapshots.configuration import configuration_of
-from moveset.engine.snapshots.layout import Transfer
+from moveset.engine.snapshots.layout import Layout, Transfer
 from moveset.engine.snapshots.packing import Encode, Packer
 from moveset.errors import SnapshotError, caller
 
@@ -41,7 +41,7 @@ def describe(run: Run, transfer: Transfer) -> dict[str, Any]:
     tips, leaves, held, bare = layout.configurations.get(tuple(run.tips)) or configuration_of(run)
     for push in run.stack:
         held += push.paused
-    entered = _entered(run, held)
+    entered = _entered(run, layout, held)
     for index in bare:
         # One that has a request waiting is new to its children, which are about to be entered.
         if not any(request.asker == index for request in run.waiting or ()):
@@ -52,12 +52,8 @@ def describe(run: Run, transfer: Transfer) -> dict[str, Any]:
         if (state := states[index]) is not None and state._mv_previous is not None:
             previous[paths[index]] = paths[state._mv_previous]
     for state in states:
-        if (
-            state is not None
-            and state.__dict__
-            and (index := state._mv_index) not in layout.unusual
-        ):
-            attributes[paths[index]] = transfer(state.__dict__, index, "attribute")
+        if state is not None and (own := state.__dict__) and state._mv_index not in layout.unusual:
+            attributes[paths[state._mv_index]] = transfer(own, state._mv_index, "attribute")
     # An empty table says that `__init__` has run.
     for index in layout.unusual:
         if (state := states[index]) is not None:
@@ -101,8 +97,8 @@ def attributes_of(run: Run, state: StateData) -> dict[str, object]:
     return values
 
 
-def _entered(run: Run, held: tuple[int, ...]) -> dict[str, dict[str, Any]]:
-    layout, records = run.program.layout, dict[str, dict[str, Any]]()
+def _entered(run: Run, layout: Layout, held: tuple[int, ...]) -> dict[str, dict[str, Any]]:
+    records = {}
     paths = layout.paths
     for index in held:
         state = run.states[index]
@@ -113,8 +109,8 @@ def _entered(run: Run, held: tuple[int, ...]) -> dict[str, dict[str, Any]]:
         }
         if index in layout.timers:
             timers = record["timers"] = []
-            for position, (wording, target) in enumerate(layout.timers[index]):
-                due = state._mv_timers[position]
+            for wording, target in layout.timers[index]:
+                due = state._mv_timers[len(timers)]
                 timers.append([wording, target, None if due == NEVER else due])
         if index in layout.scripted:
             if state._mv_script is None:
@@ -153,7 +149,8 @@ def _push(run: Run, push: Push, transfer: Transfer) -> dict[str, Any]:
 
 
 def _cooldowns(run: Run) -> list[list[object]]:
-    layout, found = run.program.layout, list[list[object]]()
+    layout = run.program.layout
+    found: list[list[object]] = []
     for position, until in sorted(run.cooldowns.items()):
         if run.now + SLACK < until:
             source, name = layout.cooling[position]

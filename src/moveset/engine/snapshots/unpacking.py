@@ -60,6 +60,8 @@ class Unpacker:
             return self._each(value, depth)
         if not isinstance(value, dict):
             raise Unfit(f"holds an object of type {type(value).__name__}, which no snapshot does.")
+        if "$encoded" in value and len(value) == 1:
+            return self._ask(self._unpack(value["$encoded"], depth + 1))
         table = {}
         for key, item in value.items():
             if type(key) is not str:
@@ -80,8 +82,6 @@ class Unpacker:
         ]
 
     def _tagged(self, tag: str, body: Any, depth: int) -> object:
-        if tag == "$encoded":
-            return self._ask(self._unpack(body, depth + 1))
         match tag, body:
             case "$tuple", _:
                 return tuple(self._each(body, depth))

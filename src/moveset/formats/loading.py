@@ -6,7 +6,7 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from moveset.authoring.sketch import Loaded
-from moveset.errors import LoadError, Place
+from moveset.errors import LoadError, Place, caller
 
 # By extension, the module of this package that has `read(path, *, prefix, ...)`. Each is
 # imported on first use, since some need other libraries.
@@ -27,6 +27,9 @@ def load(path: str | PathLike[str], *, prefix: str = "", **options: object) -> t
     Its hooks are the owner's methods, such as `on_enter_idle`, or `legs_on_enter_idle` with
     `prefix="legs"`. Other options belong to the kind of file. Nothing in the file is ever run.
     """
+    if not isinstance(path, str | PathLike) or "\n" in str(path):
+        problem = f"load takes a file's path, not {path!r:.80}.\nFor text, use outline(text)."
+        raise LoadError(problem, caller())
     place = Place(fspath(path))
     extension = Path(path).suffix.lower()
     if extension not in READERS:

@@ -11,15 +11,15 @@ from moveset.errors import LoadError, Place
 
 # What other keyboards and word processors type. One character stands for one, so columns hold.
 _AS_ASCII = {
-    **{wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)},
+    **{wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F) if chr(wide) not in "＂＇｀＼"},
     **str.maketrans("。、《》–—−•\u200b\ufeff", ".,<>---*  "),
 }
 _TOKEN = re.compile(
     r"""
       (?P<quoted> "(?:\\.|[^"\\])*+" | '(?:\\.|[^'\\])*+' | `(?:``|[^`])*+`
-                | [“”][^“”]*+[“”] | [‘’][^‘’]*+[‘’] | 「[^」]*+」 )
+                | [“”][^“”]*+[“”] | [‘’][^‘’]*+[‘’] | 「[^」]*+」 | ＂[^＂]*+＂ | ＇[^＇]*+＇ )
     | (?P<arrow> -{1,2}> | → )
-    | (?P<word> (?: \w | [^\s\x00-\x9f“”‘’「」→] )++ )
+    | (?P<word> (?: \w | [^\s\x00-\x9f“”‘’「」＂＇｀＼→] )++ )
     | (?P<mark> \S )
     """,
     re.VERBOSE,
@@ -112,7 +112,7 @@ class Line:
                 yield Token("word", unicodedata.normalize("NFC", match[0]), start, end)
             elif match[0] == "#":
                 return
-            elif match[0] in "\"'`“”‘’「":
+            elif match[0] in "\"'`“”‘’「＂＇":
                 problem = "This quote is never closed.\nClose it, or put the whole name in quotes."
                 raise refusal(problem, self.text, self.place, start)
             else:

@@ -1,6 +1,5 @@
 """A rule's line: `-> push Stunned(1.5) on hit when not shielded (priority 1)`."""
 
-import json
 import math
 import re
 from dataclasses import replace
@@ -50,7 +49,7 @@ def quote(name: str) -> str:
     """`name` as an outline must write it for a state, an event or a phase."""
     if is_plain_name(name) and name.lower() not in _KEYWORDS and name.isprintable():
         return name
-    return json.dumps(name, ensure_ascii=not name.isprintable())
+    return '"' + "".join('\\"' if letter == '"' else repr(letter)[1:-1] for letter in name) + '"'
 
 
 def take_rule(line: Line, source: object) -> Rule[Any]:

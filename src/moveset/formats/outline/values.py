@@ -71,7 +71,7 @@ def _source(line: Line, tokens: list[Token]) -> str:
         before, key, after = keys[at : at + 2], keys[at + 2], keys[at + 3]
         piece = token.text
         if token.kind == "quoted":
-            is_name = line.text[token.start] in "`｀"
+            is_name = line.text[token.start] == "`"
             piece = "`" + piece.replace("`", "``") + "`" if is_name else repr(piece)
         elif before[1] == "." or before == ["is_in", "("]:
             pass

@@ -1,0 +1,68 @@
+"""`load`: finding the file, reading its bytes, and choosing its reader."""
+
+import subprocess
+import sys
+
+import pytest
+
+from moveset import LoadError, load
+from moveset.chart.limits import MAX_FILE_BYTES
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_marks_and_line_ends_make_no_difference(tmp_path, encoding, newline):
+    path = tmp_path / "cave troll_v2.STATES"
+    path.write_bytes(f"\ufeff移动{newline}  走{newline}".encode(encoding))
+    machine = load(str(path))()
+    machine.start()
+    assert repr(machine) == "<CaveTrollV2: 移动.走>"
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("a.states", "A\n待机".encode("gbk"), r"a\.states:2: This line is not UTF-8 text"),
+        ("a.states", "A\nB".encode("utf-16")[:-1], r"a\.states:2: This line is not UTF-16 text"),
+        ("a.states", "A\nB".encode("utf-16-le"), "Save it as UTF-8"),
+        ("a.states", b"", "has no states"),
+        ("a.txt", b"A", r"cannot be loaded.\nThe kinds are \.states, \.scxml"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_why(tmp_path, name, data, message):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(LoadError, match=message):
+        load(tmp_path / name)
+
+
+def test_a_wrong_path_says_what_is_there(tmp_path):
+    (tmp_path / "ogre.states").mkdir()
+    with pytest.raises(LoadError, match=r"no such file.\nDid you mean 'ogre\.states'"):
+        load(tmp_path / "orge.states")
+    with pytest.raises(LoadError, match="This is a folder"):
+        load(tmp_path / "ogre.states")
+
+
+def test_the_text_itself_is_pointed_to_outline():
+    with pytest.raises(LoadError, match=r"use outline\(text\)"):
+        load("Idle\nMove")
+
+
+def test_a_file_over_the_limit_is_refused(tmp_path):
+    with (tmp_path / "a.states").open("wb") as file:
+        file.truncate(MAX_FILE_BYTES + 1)
+    with pytest.raises(LoadError, match="limit of 32 MB"):
+        load(tmp_path / "a.states")
+
+
+def test_an_option_of_another_kind_of_file_is_refused():
+    with pytest.raises(LoadError, match="has no option 'layer'"):
+        load("a.states", layer="Base")
+
+
+def test_an_outline_needs_only_the_standard_library():
+    script = (
+        "import sys; before = set(sys.modules); import moveset; moveset.outline('A')().start();"
+        "print({m.split('.')[0] for m in set(sys.modules) - before} - sys.stdlib_module_names)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "{'moveset'}\n"

@@ -1,0 +1,200 @@
+"""What an outline can say, and the many ways of typing it."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from moveset import LoadError, load, outline
+from moveset.authoring.programs import chart_of
+from moveset.chart.model import Options
+from moveset.errors import Place
+from moveset.formats.outline import parse_rule, parse_trigger, quote
+from tests.needs import ROOT
+
+CLEAN = """\
+Idle
+  -> Move(2) when distance < 10 and not hurt (priority 1, cooldown 0.5)
+Move (history, speed: float = 1.5)
+  Walk
+  Run (initial)
+  -> Idle after 3
+-> push Move.Run on hit, kick when angry == True
+"""
+
+
+def states(machine):
+    chart = chart_of(machine)
+    return {chart.dotted(node.index): node.options for node in chart.nodes}
+
+
+def rules(machine):
+    chart = chart_of(machine)
+    return [
+        (chart.dotted(r.source), r.verb, *map(chart.dotted, r.targets), r.label, extras(r))
+        for r in chart.rules
+    ]
+
+
+def extras(rule):
+    names = ("args", "kwargs", "priority", "cooldown", "eager")
+    return {name: getattr(rule, name) for name in names if getattr(rule, name)}
+
+
+def meaning(machine):
+    return states(machine), rules(machine), [node.signature for node in chart_of(machine).nodes]
+
+
+def test_a_file_of_the_first_release_keeps_its_meaning():
+    machine = load(Path(__file__).with_name("version_1.states"))
+    legs, arms, heavy = "Alive.Legs", "Alive.Arms", "Alive.Arms.Heavy attack"
+    assert states(machine) == {
+        "": Options(history="shallow"),
+        "Alive": Options(parallel=True),
+        legs: Options(history="deep"),
+        f"{legs}.Walk": Options(),
+        f"{legs}.Run": Options(initial=True, restartable=True),
+        f"{legs}.wall-slide": Options(),
+        arms: Options(history="shallow"),
+        f"{arms}.Block": Options(),
+        heavy: Options(),
+        f"{heavy}.Done": Options(final=True),
+        "Menu": Options(transparent=("draw", "late_update")),
+        "死亡": Options(final=True),
+    }
+    assert str(chart_of(machine).nodes[8].signature) == (
+        "(power: float, name: str = '', crit: bool = False, combo: int = 1, tag: object = None)"
+    )
+    smash = {"args": (3,), "kwargs": {"name": "smash\n", "crit": True}}
+    assert rules(machine) == [
+        (f"{legs}.Walk", "go", f"{legs}.Run", "when speed > 2 and not is_in(Arms.Block)", {}),
+        (f"{legs}.Run", "force", f"{legs}.Run", "after 0.25 when ready", {}),
+        (f"{legs}.wall-slide", "go", f"{legs}.Walk", "after max(grip, 0.5) * 2", {"priority": -1}),
+        (f"{arms}.Block", "go", heavy, "on attack, button.a, on", smash),
+        (heavy, "go", f"{arms}.Block", "on finish", {}),
+        ("Alive", "push", "Menu", "on pause", {"priority": 2, "cooldown": 0.5}),
+        ("Menu", "pop", "on pause", {}),
+        ("", "go", "死亡", "when `hit points` <= 0", {"eager": True}),
+    ]
+
+
+def test_the_ogre_example_plays():
+    ogre = SimpleNamespace(distance=20, hp=5, angry=True)
+    brain, seen = load(ROOT / "examples" / "ogre.states")(ogre), []
+    brain.listen(lambda change: seen.append((change.target.__name__, change.time)))
+    brain.update(1.0)
+    ogre.distance = 5
+    brain.update(1.0)
+    brain.update(1.0)
+    brain.send("hit", 0.5)
+    ogre.distance = 20
+    brain.update(1.0)
+    ogre.hp = 0
+    brain.update(1.0)
+    assert seen == [
+        *[("Idle", 0), ("Walk", 2), ("Run", 3)],
+        *[("Stunned", 3), ("Idle", 3.5), ("Dead", 5)],
+    ]
+
+
+def each_line(change):
+    return lambda text: "\n".join(map(change, text.splitlines()))
+
+
+def shout(text):
+    for word in ("when", "and", "not", "priority", "history", "initial", "after", "push", " on "):
+        text = text.replace(word, word.upper())
+    return text.replace("True", "true").replace("float", "Float")
+
+
+def bullet(line):
+    return line.replace(line.lstrip(), "- " + line.lstrip())
+
+
+TYPINGS = {
+    "tabs": lambda text: text.replace("  ", "\t"),
+    "one space": lambda text: text.replace("  ", " "),
+    "seven spaces": lambda text: text.replace("  ", " " * 7),
+    "ideographic spaces": lambda text: text.replace("  ", "\u3000").replace(" ", "\u3000"),
+    "no-break spaces": lambda text: text.replace(" ", "\xa0"),
+    "crlf and a mark": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "blank lines and trailing spaces": each_line(lambda line: f"{line} \t\n \n"),
+    "comments": each_line(lambda line: f"     # it's -> here\n{line} # (so"),
+    "bullets": each_line(bullet),
+    "letter case": shout,
+    "triple-quoted": lambda text: "\n" + each_line(lambda line: "\t" + line)(text) + "\n\t",
+    "full-width": lambda text: text.translate(
+        str.maketrans("(),:<>=-.12", "（），：＜＞＝－．１２")
+    ),
+    "an input method's": lambda text: text.replace("->", "-》").replace(", kick", "、kick"),
+    "arrows": lambda text: text.replace("->", "→", 1).replace("->", "-->"),
+    "units": lambda text: text.replace("after 3", "after 3 seconds"),
+    "colons": lambda text: text.replace("Idle\n", "Idle:\n").replace("priority 1", "priority: 1"),
+}
+
+
+@pytest.mark.parametrize("typing", TYPINGS)
+def test_it_reads_the_same_however_it_is_typed(typing):
+    typed = TYPINGS[typing](CLEAN)
+    assert typed != CLEAN
+    assert meaning(outline(typed)) == meaning(outline(CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("text", "verb", "target", "label"),
+    [
+        ("On on on", "go", "On", "on on"),
+        ("push On on off", "push", "On", "on off"),
+        ("Push on shove", "go", "Push", "on shove"),
+        ("push Push after 1", "push", "Push", "after 1"),
+        ("Go.Left when light.on", "go", "Go.Left", "when light.on"),
+        ("A when on and after", "go", "A", "when on and after"),
+        ("A when x and (eager)", "go", "A", "when x and (eager)"),
+        ("A when abs(priority) > 1", "go", "A", "when abs(priority) > 1"),
+        ("A after delay when x (priority 1)", "go", "A", "after delay when x"),
+        ("A when mood == “#1，x”", "go", "A", "when mood == '#1，x'"),
+        ("A when is_in(Not) OR x IS NONE", "go", "A", "when is_in(Not) or x is None"),
+    ],
+)
+def test_a_keyword_is_a_name_where_only_a_name_fits(text, verb, target, label):
+    rule = parse_rule(text, "Source", Place("a"))
+    assert (rule.verb, rule.targets, rule.label) == (verb, (target,), label)
+
+
+def test_a_trigger_can_be_read_alone():
+    rule = parse_trigger('on "finish" when armed (priority 2)', "Source", Place("a", 3))
+    assert (rule.trigger, rule.events, str(rule.guard)) == ("on", ("finish",), "armed")
+    assert (rule.source, rule.place.line, rule.verb, rule.priority) == ("Source", 3, None, 2)
+
+
+def test_a_name_means_the_nearest_state_and_a_leading_dot_starts_from_the_top():
+    text = '"B.A"\nA\nB\n  A\n  -> A on x\n  -> .A on x\n  -> B.A on x\n  -> ."B.A" on x'
+    assert [rule.targets for rule in chart_of(outline(text)).rules] == [(4,), (2,), (4,), (1,)]
+
+
+NAMES = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), min_size=1)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(NAMES | st.sampled_from(["pop", "On", "finish", "or", "1", "a·b", "Ａ", "a\\"]))
+@example("a＂b＼")
+def test_any_name_can_be_written(name):
+    text = f"Top\n  {quote(name)}\n  -> .Top.{quote(name)} on {quote(name)}"
+    chart = chart_of(outline(text))
+    assert chart.nodes[2].name == name
+    assert [(rule.targets, rule.events) for rule in chart.rules] == [((2,), (name,))]
+
+
+PIECES = "A B -> ( ) , : = . - 1 1e999 ' \" ` # pop push on when after finish eager priority x"
+WORDS = st.sampled_from([*PIECES.split(), "float", "history", "is_in", "\n", "\n  ", "\n-> A"])
+
+
+@settings(derandomize=True, max_examples=400, deadline=None)
+@given(st.lists(WORDS, max_size=9))
+def test_any_text_is_a_machine_or_a_refusal_that_names_a_line(words):
+    try:
+        assert chart_of(outline("A\nB " + " ".join(words) + "\n")).nodes[1].name == "A"
+    except LoadError as error:
+        assert error.place.line > 0

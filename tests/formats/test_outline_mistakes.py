@@ -1,0 +1,106 @@
+"""A mistake in an outline is shown with its file, line and column, the line, and the mend."""
+
+import pytest
+
+from moveset import LoadError, load, outline
+
+
+def test_the_whole_message(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "ogre.states").write_text("待机\n  -> 待机 whne tired\n", encoding="utf-8")
+    with pytest.raises(LoadError) as caught:
+        load("ogre.states")
+    assert str(caught.value) == (
+        "ogre.states:2:9: Expected when, after or on, but found 'whne'.\n"
+        "      -> 待机 whne tired\n"
+        "              ^\n"
+        "Did you mean 'when'?"
+    )
+
+
+# In each text, ^ stands before the place that must be pointed at.
+MISTAKES = [
+    ("A\n  B\n   ^C", "Indent each level by 2 spaces"),
+    ("A\n\tB\n    ^C", "Indent each level by 1 tab"),
+    ("A\n  B\n      ^C", "indented too far"),
+    ("A\n-> A on x\n  ^B", "indented too far"),
+    ("  A\n^B", "same indentation"),
+    ("^A\n    B\n    ", "line after the opening quotes"),
+    ("A\n- ^B", "inside A or beside it"),
+    ("Heavy ^attack", "in quotes"),
+    ("A^, B", "one state a line"),
+    ("A ^-> A on x", "line of its own, indented under A"),
+    ("A\n^// note", "a comment with #"),
+    ('^"A', "never closed"),
+    ('^"A\\q"', "unknown escape"),
+    ("A\n^A", "two states named 'A'"),
+    ("A (initial)\n^B (initial)", "two initial states"),
+    ("^A (history)", "no children to remember"),
+    ("A (^histroy)", "Did you mean 'history'"),
+    ("A (^seconds)", "as in seconds: float"),
+    ("A (final^", "close the list"),
+    ("A (history, ^deep history)", "already has history"),
+    ("A (x: ^flaot)", "Did you mean 'float'"),
+    ("A (x: int = ^1.5)", "x is of type int"),
+    ("A (x: int, ^x: int)", "two parameters"),
+    ("A (x: int = 1, ^y: int)", "Put it first"),
+    ("A (^elapsed: float)", "cannot be a parameter's name"),
+    ("(^final)\nA", "machine itself cannot be final"),
+    ("(version ^2)\nA", "Install a later Moveset"),
+    ("Idle\n-> ^Idel on x", "Did you mean 'Idle'"),
+    ("A\n  C\nB\n  C\n-> ^C on x", "could be 'A.C' or 'B.C'"),
+    ("A\n  C\n-> ^.C on x", "has no state named 'C'"),
+    ("A\n-> A^", "Say what fires the rule"),
+    ("A\n-> A when^", "Expected a condition"),
+    ("A\n-> A when ^hp = 0", "cannot be used"),
+    ("A\n-> A when ^open('f')", "the only calls are"),
+    ("A\n-> A when ^x.__class__", "is private"),
+    ("A\n-> ^A when is_in(B)", "not a state"),
+    ("A\n-> A when x ^on hit", "one trigger"),
+    ("A\n-> A after ^-1", "0 or more seconds"),
+    ("A\n-> A after ^1e999", "0 or more seconds"),
+    ("A\n-> A after ^0,5", "cannot be used"),
+    ("A\n-> A on big ^hit", "commas between events"),
+    ("A\n-> A on hit, ^finish", "rule of its own"),
+    ("A\n-> A on ^1", 'Write "1"'),
+    ("A\n-> A on x (^eager)", "Only a `when` rule"),
+    ("A\n-> A when x (^priorty 1)", "Did you mean 'priority'"),
+    ("A\n-> A on x (priority ^high)", "Expected a number"),
+    ("A\n-> A on x (cooldown ^-1)", "0 or more seconds"),
+    ("A\n-> A(^speed) on x", "text in quotes"),
+    ("A\n-> A(x=1, ^2) on x", "Name it"),
+    ("A (x: int)\n-> ^A('1') on x", "A's x is of type int"),
+    ("A (x: int)\n-> ^A after 1", "missing a required argument"),
+    ("Pop\n-> ^Pop on x", 'Write "Pop" for the state, or pop for the verb'),
+]
+
+
+@pytest.mark.parametrize(("marked", "words"), MISTAKES)
+def test_each_mistake_is_pointed_at(marked, words):
+    before = marked.partition("^")[0].split("\n")
+    text = marked.replace("^", "")
+    with pytest.raises(LoadError) as caught:
+        outline(text)
+    first, shown, _pointer, *mend = str(caught.value).split("\n")
+    assert first.startswith(f"<outline>:{len(before)}:{len(before[-1]) + 1}: ")
+    assert shown.strip() == text.split("\n")[len(before) - 1].strip()
+    assert words in "\n".join([first, *mend])
+
+
+def test_a_files_name_is_not_taken_for_an_outline():
+    with pytest.raises(LoadError, match=r"use load\(path\)"):
+        outline("ogre.states")
+
+
+def test_the_limit_of_depth_is_exact():
+    lines = [" " * depth + "A" for depth in range(201)]
+    machine = outline("\n".join(lines[:200]))()
+    machine.update(0.1)
+    assert len(machine.active) == 200
+    with pytest.raises(LoadError, match=r":201:201: .* more than 200 levels"):
+        outline("\n".join(lines))
+
+
+def test_too_many_states_are_refused_at_the_first_one_over():
+    with pytest.raises(LoadError, match=r":50001:1: There are more than 50,000 states"):
+        outline("\n".join(f"S{number}" for number in range(60_000)))

@@ -51,7 +51,9 @@ class MovesetWarning(UserWarning):
     """Something is allowed, but is probably not what was meant."""
 
 
-_CLASS_MACHINERY = ("typing", "abc", "types")
+_MACHINERY = ("typing", "abc", "types", "copy", "pickle")
+# The package's own machines. Their rules and calls have lines of their own, as a user's do.
+_WRITTEN_AS_A_USER = ("moveset.demo", "moveset.fight.brain")
 
 
 def caller() -> Place | None:
@@ -64,8 +66,8 @@ def calling_frame() -> FrameType | None:
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
         module = str(frame.f_globals.get("__name__"))
-        is_library = module.startswith("moveset.") or module in _CLASS_MACHINERY
-        if not is_library or module.startswith("moveset.demo"):
+        is_library = module.startswith("moveset.") or module in _MACHINERY
+        if not is_library or module.startswith(_WRITTEN_AS_A_USER):
             return frame
         frame = frame.f_back
     return None

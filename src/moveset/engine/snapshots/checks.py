@@ -26,7 +26,7 @@ _FORMS = {
     "cooldowns": "a list of [source, wording, target, time]",
     "delayed": "a list of [event, label, time]",
     "variables": "a table",
-    "shared": "a list",
+    "shared": "a list of changeable values",
 }
 
 

@@ -22,7 +22,10 @@ RuleName = tuple[str, str | None]
 Transfer = Callable[[Mapping[str, Any], int, str], dict[str, Any]]
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
-_CALLED = ("enter", "update", "late_update", "exit", "pause", "resume", "can_exit", "script")
+_CALLED = frozenset(
+    {"enter", "update", "late_update", "exit", "pause", "resume"}
+    | {"can_exit", "child_finished", "script"}
+)
 
 
 class Configuration(NamedTuple):
@@ -174,5 +177,6 @@ def _has_init(cls: Any) -> bool:
 
 
 def _called(node: Node) -> set[str]:
-    handlers = (handler.hook.attribute for handler in node.handlers)
-    return {name for name in (*_CALLED, "child_finished", *handlers) if name in node.hooks}
+    hooks = [hook for name, hook in node.hooks.items() if name in _CALLED]
+    hooks += [handler.hook for handler in node.handlers]
+    return {hook.attribute for hook in hooks if not hook.on_owner}

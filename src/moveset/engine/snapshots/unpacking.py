@@ -34,6 +34,9 @@ class Unpacker:
         if not isinstance(values, list):
             raise damage("shared")
         for number, value in enumerate(values):
+            # Tuples of shared tuples could take for ever to hash, and are never written.
+            if isinstance(value, dict) and list(value) in (["$tuple"], ["$frozenset"]):
+                raise damage("shared")
             self._shared += self.table({str(number): value}, 0, "shared value").values()
 
     def table(self, packed: Mapping[str, Any], holder: int, kind: str) -> dict[str, Any]:

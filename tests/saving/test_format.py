@@ -1,0 +1,56 @@
+"""One save of each version is kept here for ever. Never make one again: add the next."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from moveset import load
+from moveset.engine.snapshots import VERSION
+from tests.needs import ROOT
+from tests.saving import knight as k
+
+HERE = Path(__file__).parent
+VERSIONS = range(1, VERSION + 1)
+
+
+def saves(version):
+    return json.loads((HERE / f"version-{version}.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_an_old_save_goes_on_where_it_was(version):
+    knight = k.Knight(k.Owner())
+    knight.restore(saves(version)["knight"], decode=k.decode)
+    assert knight["Idle"].things == k.things(knight)
+    assert knight.hits is knight["Swing"].hits
+    assert k.play_on(knight) == k.WHAT_FOLLOWS
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_an_old_save_keeps_variables_and_delayed_events(version):
+    fuse = load(HERE / "fuse.scxml")()
+    fuse.restore(saves(version)["fuse"])
+    fuse.update(0.7)
+    assert (str(fuse), fuse.owner.lit) == ("burning", 1)
+    fuse.update(0.05)
+    assert str(fuse) == "gone"
+
+
+def test_what_is_written_today_is_the_latest_version():
+    fuse = load(HERE / "fuse.scxml")()
+    fuse.update(0.25)
+    today = {"knight": k.stunned_in_a_fight().snapshot(encode=k.encode), "fuse": fuse.snapshot()}
+    assert today == saves(VERSION)
+
+
+def test_every_key_is_documented():
+    page = (ROOT / "docs" / "saving.md").read_text(encoding="utf-8")
+    keys = set()
+    for data in saves(VERSION).values():
+        keys.update(data, *data["entered"].values(), *data.get("pushes", ()))
+    json.loads(
+        json.dumps(saves(VERSION)),
+        object_hook=lambda table: keys.update(key for key in table if key.startswith("$")),
+    )
+    assert [key for key in keys if f"`{key}`" not in page] == []

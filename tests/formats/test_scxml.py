@@ -88,7 +88,8 @@ def test_a_long_frame_delivers_each_beat_of_a_repeating_delay(scxml):
 
 def test_done_events_come_child_first_and_outlive_their_state(scxml):
     def region(name):
-        return f"""<state id="{name}"><state><transition event="{name}" target="{name}.end"/></state>
+        return f"""<state id="{name}">
+          <state><transition event="{name}" target="{name}.end"/></state>
           <final id="{name}.end"/></state>"""
 
     body = f"""<parallel id="p">{region("a")}{region("b")}
@@ -103,7 +104,8 @@ def test_done_events_come_child_first_and_outlive_their_state(scxml):
 
 
 def test_an_id_with_a_dot_is_not_taken_for_a_path(scxml):
-    body = """<state id="a"><state id="b"><transition cond="In('a.b')" target="a.b"/></state></state>
+    body = """<state id="a">
+      <state id="b"><transition cond="In('a.b')" target="a.b"/></state></state>
       <state id="c"><state id="a.b"/></state>"""
     assert str(started(scxml(body))) == "a.b"
 
@@ -206,7 +208,7 @@ REFUSALS = [
     ('\n<history id="h"/>', "<history> is in a state with no children"),
     ('<history id="h"/><state>\n<transition target="h"/></state>', "without leaving it"),
     (
-        '<initial><transition target="b">\n<raise event="e"/></transition></initial><state id="b"/>',
+        '<initial><transition target="b">\n<raise event="e"/></transition></initial>',
         "<raise> is not supported in the transition of <initial>",
     ),
     ("\n" + "<state>" * 200 + "</state>" * 200, "more than 200 levels"),

@@ -30,7 +30,7 @@ class Story(Machine[Stage]):
         def update(self, dt: float) -> None:
             self.owner.gate += dt / 2
 
-    class Play(State[Stage]):
+    class Play(State[Stage], final=True):
         def enter(self) -> None:
             print(f"{self.machine.elapsed:4.1f}  play, with controls: {self.owner.has_controls}")
 

@@ -28,8 +28,10 @@ from moveset.diagram.values import (
 from moveset.errors import Place, place_of
 
 AIMED = ("go", "force", "push", "set")
+# Stands for the argument of a call whose source is not there to read.
+UNREAD = "an unknown state"
 _VERBS = (*AIMED, "pop", "revert", "finish", "stop")
-_LIBRARY = ("moveset.authoring", "moveset.engine", "moveset.chart", "builtins", "typing")
+_LIBRARY = ("moveset.authoring.", "moveset.engine.", "typing.")
 _DEEPEST = 8
 
 
@@ -68,7 +70,7 @@ def read_calls(chart: Chart, owner: type | None, module: ModuleType | None) -> l
             reader.read(action, [], Call(rule.source, action.__name__, "", rule.place))
     classes = (chart.nodes[ROOT].cls, *([owner] if owner else []))
     names = [base.__module__ for cls in classes for base in cls.__mro__]
-    modules = [sys.modules.get(name) for name in names if not name.startswith(_LIBRARY)]
+    modules = [sys.modules.get(name) for name in names if not _is_library(name)]
     for each in dict.fromkeys(filter(None, [*modules, module])):
         reader.read_module(each)
     return list(dict.fromkeys(reader.calls))
@@ -86,7 +88,7 @@ class _Reader:
         own = {
             name: member
             for base in reversed(node.cls.__mro__)
-            if not base.__module__.startswith(_LIBRARY)
+            if not _is_library(base.__module__)
             for name, member in vars(base).items()
             if name != "rules" and not name.startswith("_mv_")
         }
@@ -137,7 +139,7 @@ class _Reader:
         place = place_of(function, context.place)
         for verb in _VERBS:
             if verb in function.__code__.co_names:
-                unread = "in code whose source cannot be read" if verb in AIMED else ""
+                unread = UNREAD if verb in AIMED else ""
                 self.calls.append(replace(context, verb=verb, place=place, computed=unread))
 
     def _walk(self, node: ast.AST, scope: Scope, context: Call) -> None:
@@ -185,7 +187,7 @@ class _Reader:
             if isinstance(callee, Method):
                 arguments, callee = [[callee.of], *arguments], callee.function
             has_state = any(isinstance(value, Live) for each in arguments for value in each)
-            if has_state and not str(callee.__module__).startswith(_LIBRARY):
+            if has_state and not _is_library(callee.__module__):
                 self.read(callee, arguments, context)
 
     def _verb(self, call: ast.Call, method: ast.Attribute, scope: Scope, context: Call) -> None:
@@ -215,9 +217,10 @@ class _Reader:
             if value is Vague.VISITED:
                 yield replace(call, verb="revert")
             elif isinstance(value, Missing):
-                mend = self._resolved(value.name, asker, call).mistake.partition("\n")[2]
-                if not mend and self._resolved(value.name, asker, call).target is not None:
-                    mend = f"Did you mean {self._title(value.name, asker)}?"
+                namesake = self._resolved(value.name, asker, call)
+                mend = namesake.mistake.partition("\n")[2]
+                if namesake.target is not None:
+                    mend = f"Did you mean {self.chart.title(namesake.target)}?"
                 mistake = f"{ast.unparse(argument)}, which does not exist.\n{mend}"
                 yield replace(call, mistake=mistake.strip())
             elif isinstance(value, type | str | Enum) and value is not Vague.UNKNOWN:
@@ -225,14 +228,15 @@ class _Reader:
             elif value is not None:
                 yield replace(call, computed=ast.unparse(argument))
 
-    def _title(self, name: str, asker: int) -> str:
-        return self.chart.title(resolve(self.chart, name, asker))
-
     def _resolved(self, target: object, asker: int, call: Call) -> Call:
         try:
             return replace(call, target=resolve(self.chart, target, asker))
         except Unresolved as error:
             return replace(call, mistake=str(error))
+
+
+def _is_library(module: str) -> bool:
+    return f"{module}.".startswith(_LIBRARY)
 
 
 def _outside_states(tree: ast.AST, namespace: Mapping[str, object]) -> Iterator[ast.AST]:

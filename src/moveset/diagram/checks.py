@@ -1,6 +1,5 @@
 """The problems that `moveset check` reports."""
 
-import linecache
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -8,11 +7,13 @@ from typing import Literal
 from moveset.chart import plan
 from moveset.chart.model import ROOT, Chart, Handler, state_of
 from moveset.diagram.arrows import Survey, spelt_out
+from moveset.diagram.calls import UNREAD
 from moveset.diagram.cycles import eager_cycles
 from moveset.diagram.guards import implies
 from moveset.diagram.reach import leavable, reachable
 from moveset.diagram.shadows import hidden_rules
-from moveset.errors import Place
+from moveset.errors import LoadError, Place
+from moveset.formats.text import read_text
 
 Severity = Literal["error", "warning", "note"]
 IGNORE = "moveset: ignore"
@@ -33,8 +34,18 @@ def find_problems(survey: Survey) -> list[Problem]:
     """In the order of their places, less those whose line says to ignore them."""
     chart = survey.chart
     found = [*_targets(survey), *_ways(survey), *_hidden(chart), *_cycles(chart)]
-    found = [p for p in found if not (p.place and IGNORE in linecache.getline(*p.place))]
+    files = {problem.place.file for problem in found if problem.place}
+    ignored = {place for file in files for place in _ignored_lines(file)}
+    found = [problem for problem in found if problem.place not in ignored]
     return sorted(dict.fromkeys(found), key=lambda problem: problem.place or Place(""))
+
+
+def _ignored_lines(file: str) -> list[Place]:
+    try:
+        lines = read_text(file).split("\n")
+    except LoadError:
+        return []
+    return [Place(file, number) for number, line in enumerate(lines, 1) if IGNORE in line]
 
 
 def _targets(survey: Survey) -> Iterator[Problem]:
@@ -45,10 +56,10 @@ def _targets(survey: Survey) -> Iterator[Problem]:
                 message = f"{title} asks for {call.mistake}"
                 yield Problem("error", "unknown-target", message, call.place, path)
             else:
-                message = (
-                    f"{title} calls {call.verb} with a computed target ({call.computed}), "
-                    "so where it leads cannot be known."
-                )
+                how = f"with a computed target, `{call.computed}`"
+                if call.computed == UNREAD:
+                    how = "in code whose source cannot be read"
+                message = f"{title} calls {call.verb} {how}, so where it leads cannot be known."
                 yield Problem("note", "computed-target", message, call.place, path)
 
 
@@ -73,8 +84,8 @@ def _ways(survey: Survey) -> Iterator[Problem]:
             if is_open:
                 severity, text = "note", "is reached only if a computed target leads to it."
             else:
-                mend = f"If the game goes there itself, put the comment `{IGNORE}` on this line."
-                text = f"is never reached.\nAdd a rule or a call that leads to it. {mend}"
+                mend = f"Add a way in. If the game goes there itself, comment this line `{IGNORE}`."
+                text = f"is never reached.\n{mend}"
         elif index in reached and index not in left and _should_lead_on(chart, index):
             kind = "dead-end"
             text = "is a dead end: nothing leads out of it.\nAdd a way out, or mark it final."

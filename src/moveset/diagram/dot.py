@@ -14,7 +14,7 @@ from moveset.diagram.figure import Box, Figure, Link
 from moveset.diagram.flow import Flow
 
 _FONT = "Helvetica,Arial,sans-serif"
-_WRAP = 26
+_WRAP = 20
 _LONGEST_TEXT = 120
 _MOST_LINES = 8
 _NOT_IN_XML = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
@@ -64,7 +64,7 @@ class _Dot:
             fillcolor=theme.STATE,
             fontname=_FONT,
             fontcolor=theme.INK,
-            fontsize=13,
+            fontsize=14,
         )
         yield "  " + _set(
             "edge",
@@ -72,7 +72,7 @@ class _Dot:
             arrowsize=0.7,
             fontname=_FONT,
             fontcolor=theme.FAINT_INK,
-            fontsize=11,
+            fontsize=12,
         )
         yield from self._inside(0, 1)
         for (source, target, kind), numbers in self.bundles.items():
@@ -124,7 +124,7 @@ class _Dot:
     def _title(self, index: int) -> "_Html":
         box = self.figure.boxes[index]
         marks = [word for word in ("parallel", "final") if getattr(box, word)]
-        heading = _font(f"<b>{_text(box.name)}</b>", 13 if index else 17, theme.INK)
+        heading = _font(f"<b>{_text(box.name)}</b>", 14 if index else 18, theme.INK)
         rows = [f'<td align="left">{heading}</td>']
         rows += [_note(note) for note in _at_most([*marks, *box.notes])]
         return _table([*rows, *_tree(index, box)])
@@ -230,7 +230,7 @@ def _table(cells: list[str]) -> _Html:
 
 def _note(note: str) -> str:
     lines = "<br/>".join(_wrapped(note, 34))
-    return f'<td align="left" balign="left">{_font(lines, 10, theme.FAINT_INK)}</td>'
+    return f'<td align="left" balign="left">{_font(lines, 11, theme.FAINT_INK)}</td>'
 
 
 def _tree(index: int, box: Box) -> list[str]:

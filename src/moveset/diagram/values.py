@@ -93,7 +93,7 @@ class Scope:
             self._open.remove(name)
             return [*self.given.get(name, ()), *found]
         value = self.outer.get(name, getattr(builtins, name, _ABSENT))
-        return [Missing(name) if value is _ABSENT else _unless_unset(value)]
+        return [_known(name, value)]
 
     def _attribute(self, base: object, name: str) -> Values:
         if isinstance(base, Missing):
@@ -104,10 +104,7 @@ class Scope:
             return [base.__members__[name]]
         if not isinstance(base, type | ModuleType):
             return UNKNOWN
-        value = getattr_static(base, name, _ABSENT)
-        if value is _ABSENT:
-            return [Missing(name)] if isinstance(base, type) and name[0].isupper() else UNKNOWN
-        return [_unless_unset(value)]
+        return [_known(name, getattr_static(base, name, _ABSENT))]
 
     def _of_state(self, live: Live, name: str) -> object:
         node = self.chart.nodes[live.state]
@@ -127,7 +124,7 @@ class Scope:
         if not name[0].isupper():
             # The object may hold a value of its own, and the class only a default.
             return Vague.UNKNOWN
-        return Missing(name) if value is _ABSENT else _unless_unset(value)
+        return _known(name, value)
 
     def _item(self, base: object, key: ast.expr) -> Values:
         if not isinstance(base, Live):
@@ -195,6 +192,8 @@ def _members(container: object) -> Values:
     return UNKNOWN
 
 
-def _unless_unset(value: object) -> object:
-    """A name that holds None now is there to be filled in later."""
+def _known(name: str, value: object) -> object:
+    """A variable that is unset or None may be filled in later. A class is there or is not."""
+    if value is _ABSENT:
+        return Missing(name) if name[0].isupper() and not name.isupper() else Vague.UNKNOWN
     return Vague.UNKNOWN if value is None or isinstance(value, property) else value

@@ -14,7 +14,6 @@ from moveset.engine.clock import NEVER
 from moveset.engine.run import Run
 from moveset.inspector.shapes import Sample, StateSample, Timer
 
-PLAIN = frozenset({bool, int, float, str, type(None)})
 _MOST_ATTRIBUTES = 40
 _LONGEST = 120
 _BRIEF = reprlib.Repr()
@@ -42,7 +41,7 @@ def take_sample(run: Run, time: float) -> Sample:
     nodes = run.active() + [run.program.nodes[s] for push in run.stack for s in push.paused]
     # Properties are not read, since reading one may do anything.
     held = getattr(run.owner, "__dict__", {})
-    plain = {k: v for k, v in held.items() if type(v) in PLAIN or isinstance(v, Enum)}
+    plain = {k: v for k, v in held.items() if isinstance(v, int | float | str | Enum)}
     return Sample(time, tuple(_of_state(run, node) for node in nodes), _attributes(plain))
 
 

@@ -9,8 +9,10 @@ from moveset.authoring.machine import Machine
 from moveset.diagram.arrows import event_names
 from moveset.engine.records import Change, Push
 from moveset.errors import MovesetError
-from moveset.inspector.sampling import PLAIN, shown, take_sample
+from moveset.inspector.sampling import shown, take_sample
 from moveset.inspector.shapes import Command, Sample
+
+_IMMUTABLE = frozenset({bool, int, float, str, type(None)})
 
 # Its number, time and change; the tips before and after; the pushes; whether the page caused it.
 Note = tuple[int, float, Change, list[int], list[int], tuple[Push, ...], bool]
@@ -159,7 +161,7 @@ class Tap:
 
 def _detached(change: Change) -> Change:
     """The game may alter an argument later, and the other thread must not read its objects."""
-    if not change.kwargs and PLAIN.issuperset(map(type, change.args)):
+    if not change.kwargs and _IMMUTABLE.issuperset(map(type, change.args)):
         return change
     args = tuple(Shown(shown(value)) for value in change.args)
     kwargs = {name: Shown(shown(value)) for name, value in change.kwargs.items()}

@@ -57,7 +57,7 @@ export class Log {
       element("span", "route",
         source !== null && element("span", "source", `${this.history.path(source)} → `),
         element("b", "target", target === null ? nowhere : this.history.path(target)),
-        change.arguments && element("code", "arguments", `(${change.arguments})`)),
+        change.arguments && element("code", "arguments", ` (${change.arguments})`)),
       element("span", "why", element("span", "cause", Object.hasOwn(CAUSES, change.cause) ? CAUSES[change.cause] : change.cause), where));
     row.change = change;
     row.onclick = () => this.onChange(change);

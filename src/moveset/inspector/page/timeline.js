@@ -5,7 +5,8 @@ import { byId, onDrag, seconds } from "./dom.js";
 const AXIS = 20;
 const LANE = 24;
 const MARGIN = 14;
-const HUES = [212, 152, 28, 268, 188, 338, 88, 238, 4, 306];
+// The golden angle keeps the hues of states with near numbers far apart.
+const HUE_STEP = 137.5;
 const FONT = "12px system-ui, sans-serif";
 
 export class Timeline {
@@ -107,7 +108,7 @@ export class Timeline {
     this.bars = this.findBars();
     const { canvas } = this;
     const lanes = this.laneCount + this.history.changes.some((change) => change.paused.length);
-    const height = AXIS + Math.max(lanes, 3) * LANE + 8;
+    const height = AXIS + Math.max(lanes, 2) * LANE + 8;
     canvas.style.height = `${height}px`;
     [canvas.width, canvas.height] = [canvas.clientWidth * devicePixelRatio, height * devicePixelRatio];
     const pen = canvas.getContext("2d");
@@ -141,7 +142,7 @@ export class Timeline {
     pen.save();
     pen.beginPath();
     pen.roundRect(left, top, width, LANE - 3, 4);
-    pen.fillStyle = isPaused ? colour("paused-fill") : `hsl(${HUES[state % HUES.length]} ${colour("bar")})`;
+    pen.fillStyle = isPaused ? colour("paused-fill") : `hsl(${(20 + state * HUE_STEP) % 360} ${colour("bar")})`;
     pen.fill();
     if (width > 22) {
       pen.clip();

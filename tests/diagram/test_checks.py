@@ -1,0 +1,174 @@
+import json
+
+import pytest
+
+
+@pytest.fixture
+def found(write, moveset):
+    """The line, the severity and the kind of each problem in a text."""
+
+    def found(text, name="ogre.states"):
+        problems = json.loads(moveset("check", write(text, name), "--json").stdout)["problems"]
+        return [(each["line"], each["severity"], each["kind"]) for each in problems]
+
+    return found
+
+
+def of_kind(kind, problems):
+    return [line for line, _, each in problems if each == kind]
+
+
+def test_an_island_is_reported_at_its_outermost_states(found):
+    assert found("""
+        Idle
+          -> Dead on die
+        Island
+          North
+          South
+          -> Moat on swim
+        Moat
+          -> Idle on swim
+        Dead (final)
+    """) == [(3, "warning", "unreachable"), (7, "warning", "unreachable")]
+
+
+def test_a_deep_target_enters_other_regions_but_not_its_own_first_sibling(found):
+    assert found("""
+        Idle
+          -> Run on go
+        Alive (parallel)
+          Legs
+            Walk
+            Run
+          Arms
+            Rest
+          -> Idle on stop
+    """) == [(5, "warning", "unreachable")]
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("A\n  -> B on x\nB", [3]),
+        ("A\n  -> B on x\nB (final)", []),
+        ("A\n  -> B on x\nB\n  -> B after 1", [3]),
+        ("A\nB\n-> B on x", [2]),
+        ("A\nB\n-> B on x\n-> A on y", []),
+        ("P\n  A\n    -> B on x\n  B\n  -> P on again", []),
+        ("A\n  -> push B on x\nB\n  -> pop on y", []),
+        (
+            "P (parallel)\n R\n  A\n   -> B on x\n  B\n S\n  C\n   -> E on y\nE (final)",
+            [],
+        ),
+        ("P (parallel)\n  R\n    A\n      -> B on x\n    B\n  Alone", [5]),
+    ],
+)
+def test_a_dead_end_is_a_leaf_that_nothing_leads_out_of(found, text, lines):
+    assert of_kind("dead-end", found(text)) == lines
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_hidden"),
+    [
+        ("when hp < 50", "when hp < 20", True),
+        ("when hp < 20", "when hp < 50", False),
+        ("when hp <= 20", "when hp < 20", True),
+        ("when hp < 20", "when hp <= 20", False),
+        ("when hp < limit", "when hp < limit", True),
+        ("when near", "when near and armed", True),
+        ("when near and armed", "when near", False),
+        ("when near or armed", "when not (not armed)", True),
+        ("when mode != 'a'", "when mode == 'b'", True),
+        ("when True", "when near", True),
+        ("when near (cooldown 1)", "when near", False),
+        ("when near", "when near (priority 1)", False),
+        ("when near", "when near (eager)", False),
+        ("on hit", "on hit when armed", True),
+        ("on hit when armed", "on hit", False),
+        ("on hit", "on hit, burn", False),
+        ("after 1", "after 2", True),
+        ("after 1 when near", "after 2", False),
+        ("after delay", "after 2", False),
+    ],
+)
+def test_a_rule_is_hidden_only_if_an_earlier_one_always_wins(found, first, second, is_hidden):
+    problems = found(f"A\n  -> B {first}\n  -> C {second}\nB (final)\nC (final)")
+    assert (3 in of_kind("hidden-rule", problems)) == is_hidden
+
+
+def test_a_parents_guard_hides_a_childs_but_its_event_does_not(found):
+    assert found("""
+        Alive
+          Idle
+            -> Flee when hp < 0
+            -> Flee on hit
+          Flee
+          -> Dead when hp <= 0
+          -> Dead on hit
+        Dead (final)
+    """) == [(3, "warning", "hidden-rule")]
+
+
+def test_lambdas_and_handlers_hide_rules_too(found):
+    text = """
+        class Brain(Machine):
+            class Idle(State):
+                @on("hit")
+                def absorb(self): ...
+                @on("burn")
+                def resist(self): return self.owner.wet
+                def can_exit(self): return self.owner.calm
+            class End(State, final=True): ...
+            @classmethod
+            def rules(cls, at):
+                at(cls.Idle).when(lambda o: o.hp < 50).go(cls.End)
+                at(cls.Idle).when(lambda ogre: ogre.hp < 20).go(cls.End)
+                at(cls.Idle).on("hit").go(cls.End)
+                at(cls.Idle).on("burn").go(cls.End)
+                at(cls.Idle).on("burn").force(cls.End)
+                at(cls.Idle).when(lambda o: random.random() < 0.5).go(cls.End)
+                at(cls.Idle).when(lambda o: random.random() < 0.5).go(cls.End)
+                for n in range(2):
+                    at(cls.Idle).when(lambda o, n=n: o.slot == n).go(cls.End)
+    """
+    assert of_kind("hidden-rule", found(text, "ogre.py")) == [13, 14]
+
+
+@pytest.mark.parametrize(
+    ("there", "back", "expected"),
+    [
+        ("when True (eager)", "when True (eager)", ["error"]),
+        ("when hp < 50 (eager)", "when hp > 20 (eager)", ["warning"]),
+        ("when hp < 20 (eager)", "when hp > 50 (eager)", []),
+        ("when near and armed (eager)", "when not near (eager)", []),
+        ("when near (eager)", "when near", []),
+        ("when near (eager)", "when near (eager, cooldown 1)", []),
+        ("when near (eager)", "when elapsed > 1 (eager)", []),
+    ],
+)
+def test_eager_rules_loop_unless_something_breaks_the_cycle(found, there, back, expected):
+    problems = found(f"A\n  -> B {there}\nB\n  Inner\n    -> A {back}")
+    assert problems == [(2, severity, "eager-cycle") for severity in expected]
+
+
+def test_one_chain_of_eager_rules_does_not_loop(found):
+    assert found("A\nB\n-> A when a (eager)\n-> B when b (eager)") == []
+
+
+def test_a_computed_target_turns_unreachable_into_a_note(found):
+    text = """
+        class Brain(Machine):
+            class Idle(State):
+                def update(self, dt):
+                    self.go(self.owner.plan)
+            class Move(State): ...
+    """
+    assert found(text, "ogre.py") == [(5, "note", "computed-target"), (6, "note", "unreachable")]
+
+
+def test_a_bare_list_of_states_is_left_to_the_game(found):
+    assert [problem[1:] for problem in found("Idle\nMove")] == [("note", "no-changes")]
+
+
+def test_a_comment_silences_its_line(found):
+    assert found("Idle\n  -> End on x\nStunned  # moveset: ignore\nEnd (final)") == []

@@ -1,0 +1,184 @@
+"""What is noted on the game's thread, and that the game is none the worse."""
+
+import copy
+import gc
+import json
+import pickle
+import subprocess
+import sys
+import weakref
+from pathlib import Path
+
+import pytest
+
+from moveset import RequestError, inspector, outline, update_all
+from tests.inspector.ogre import Brain, Ogre, Signal
+
+
+@pytest.fixture
+def recorded(tmp_path):
+    def recorded():
+        inspector.save(tmp_path / "bug.json")
+        return json.loads((tmp_path / "bug.json").read_text("utf-8"))["machines"]
+
+    return recorded
+
+
+def story(machine):
+    names = dict(enumerate(box["name"] for box in machine["figure"]["boxes"]))
+    return [(c["time"], names.get(c["target"]), c["cause"]) for c in machine["changes"]]
+
+
+def test_each_change_has_its_time_cause_line_and_arrow(brain, recorded):
+    inspector.watch(brain)
+    brain.owner.distance = 5
+    brain.update(0.5)
+    brain.send("stun", 1.0)
+    brain.owner.distance = 50
+    brain.update(4.0)
+    brain.send(Signal.HUNT)
+    brain.owner.hp = 0
+    brain.update(0.5)
+    (machine,) = recorded()
+    assert story(machine) == [
+        (0.0, None, "watch"),
+        (0.0, "Idle", "start"),
+        (0.5, "Walk", "go if distance < 10"),
+        (0.5, "Stunned", "on stun"),
+        (1.5, "Walk", "after seconds"),
+        (3.5, "Run", "after 2"),
+        (4.5, "Idle", "when distance > 30"),
+        (4.5, "Hunt", "on HUNT"),
+        (5.0, "Idle", "go in tree"),
+    ]
+    by_hook, stun = machine["changes"][2:4]
+    file, _, line = by_hook["place"].rpartition(":")
+    assert "self.go(Brain.Move)" in Path(file).read_text("utf-8").splitlines()[int(line) - 1]
+    assert machine["figure"]["links"][stun["link"]]["label"] == "on stun / push"
+    assert (stun["arguments"], stun["active"], stun["paused"]) == ("1.0", [0, 5], [2, 3])
+
+
+def test_a_sample_has_clocks_timers_and_attributes(brain, recorded):
+    inspector.watch(brain)
+    brain.go(Brain.Move)
+    brain.update(0.5)
+    brain.push(Brain.Stunned, 1.0)
+    brain.update(0.25)
+    sample = recorded()[0]["sample"]
+    assert [
+        (s["state"], s["elapsed"], [t["left"] for t in s["timers"]]) for s in sample["states"]
+    ] == [
+        (0, 0.75, []),
+        (5, 0.25, [0.75]),
+        (2, 0.5, []),
+        (3, 0.5, [1.5]),
+    ]
+    assert dict(sample["states"][1]["attributes"])["stars"] == "2"
+    assert dict(sample["owner"]) == {"hp": "100", "distance": "20.0", "late_frames": "0"}
+
+
+def test_arguments_are_shown_as_they_were_and_a_broken_repr_is_harmless(brain, recorded):
+    class Broken:
+        def __repr__(self):
+            raise RuntimeError
+
+    inspector.watch(brain)
+    brain.go(Brain.Stunned, 1, by=(gang := ["imp"]))
+    gang.append("troll")
+    brain.force(Brain.Stunned, 1, Broken())
+    first, second = (change["arguments"] for change in recorded()[0]["changes"][1:])
+    assert first == "1, by=['imp']"
+    assert second.startswith("1, <Broken")
+
+
+def test_time_runs_on_through_a_restore(brain, recorded):
+    inspector.watch(brain)
+    brain.go(Brain.Move)
+    saved = brain.snapshot()
+    brain.update(3.0)
+    brain.restore(saved)
+    brain.update(2.0)
+    assert story(recorded()[0])[2:] == [
+        (2.0, "Run", "after 2"),
+        (3.0, "Walk", "restore"),
+        (5.0, "Run", "after 2"),
+    ]
+
+
+def test_an_exception_propagates_and_the_page_learns_where_it_left_the_machine(recorded):
+    class Clumsy:
+        def on_enter_move_run(self):
+            raise KeyError("legs")
+
+    brain = outline("Idle\n  -> Run after 1\nMove\n  Run")(Clumsy())
+    inspector.watch(brain)
+    with pytest.raises(KeyError):
+        brain.update(1.0)
+    assert story(recorded()[0])[-1] == (1.0, "Move", "exception")
+
+
+def test_history_is_bounded(brain, recorded):
+    inspector.watch(brain, history=3)
+    for _ in range(50):
+        brain.force(Brain.Idle)
+    assert [change["number"] for change in recorded()[0]["changes"]] == [49, 50, 51]
+
+
+def test_a_dropped_machine_is_freed_and_only_the_last_few_are_remembered(recorded):
+    for number in range(15):
+        brain = Brain(Ogre())
+        inspector.watch(brain, f"ogre {number}")
+        owner = weakref.ref(brain.owner)
+        del brain
+        gc.collect(0 if number < 14 else 2)
+    assert owner() is None
+    inspector.watch(Brain(Ogre()), "last")
+    assert [m["name"] for m in recorded()] == [*(f"ogre {n}" for n in range(5, 15)), "last"]
+
+
+def test_other_machines_of_the_class_keep_their_own_frame():
+    class Fresh(Brain): ...
+
+    watched, plain = Fresh(Ogre()), Fresh(Ogre())
+    inspector.watch(watched)
+    watched.update(0.5)
+    assert Fresh.update is plain._mv_run.program.update
+    update_all([watched, plain], 0.25)
+    update_all([plain, watched], 0.25)
+    assert (watched.elapsed, plain.elapsed) == (1.0, 0.5)
+
+
+def test_stopping_leaves_no_trace_and_watching_twice_adds_nothing(brain, recorded):
+    program = brain._mv_run.program
+    inspector.watch(brain)
+    watch = inspector.watch(brain, "Renamed")
+    watch.stop()
+    watch.stop()
+    brain.update(1.0)
+    assert (brain._mv_run.program, brain._mv_run.listeners) == (program, ())
+    assert [(m["name"], len(m["changes"])) for m in recorded()] == [("Renamed", 1)]
+
+
+def test_a_watched_machine_is_saved_and_copied_like_any_other(brain):
+    twin = Brain(Ogre())
+    inspector.watch(brain)
+    update_all([brain, twin], 0.5)
+    clones = [brain, copy.deepcopy(brain), pickle.loads(pickle.dumps(brain))]
+    assert [clone.snapshot() for clone in clones] == [twin.snapshot()] * 3
+
+
+def test_mistakes_are_explained(brain, tmp_path):
+    with pytest.raises(RequestError, match="nothing to save"):
+        inspector.save(tmp_path / "bug.json")
+    with pytest.raises(RequestError, match="needs a machine, such as Brain"):
+        inspector.watch(Brain)
+    with pytest.raises(RequestError, match="1 or more"):
+        inspector.watch(brain, history=0)
+
+
+def test_a_game_prints_the_address_once_and_exits_by_itself():
+    code = "import moveset\nfrom moveset import inspector\n"
+    code += "inspector.watch(moveset.outline('Idle')())\n" * 2
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60)
+    (line,) = done.stderr.splitlines()
+    assert (done.returncode, line[:36]) == (0, "Moveset inspector: http://127.0.0.1:")

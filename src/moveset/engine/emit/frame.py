@@ -57,6 +57,7 @@ def phase(out: Source, chart: Chart, name: str) -> None:
 def poll(out: Source, chart: Chart, eager_only: bool) -> None:
     """Returns the next step to fire, or None. `spent` holds tracks whose `when` has fired."""
     with out.block("def poll(run, spent)"):
+        out.line("now = run.now")
         parts.prologue(out)
         _Tests(out, chart, ["return step"], spent=True, eager_only=eager_only).write()
 
@@ -80,7 +81,10 @@ def _frame(out: Source, chart: Chart, walk: "_Walk", done: str) -> None:
 
 
 def _dispatch(out: Source, nodes: Sequence[Node], body: Callable[[Node], None]) -> None:
-    """Write `body` for whichever one of some states of one track is active."""
+    """Write `body` for whichever one of some states of one track is active.
+
+    The local `tip` must hold that track's tip.
+    """
 
     def choose(among: Sequence[Node]) -> None:
         if len(among) > _WIDEST_SCAN:
@@ -95,9 +99,7 @@ def _dispatch(out: Source, nodes: Sequence[Node], body: Callable[[Node], None]) 
             with out.block(f"{'elif' if position else 'if'} {test}", node.name):
                 body(node)
 
-    if nodes:
-        out.line(f"tip = tips[{nodes[0].track}]")
-        choose(nodes)
+    choose(nodes)
 
 
 class _Walk:
@@ -114,7 +116,7 @@ class _Walk:
     def write(self) -> None:
         root = self.chart.nodes[ROOT]
         if any(self._statements(root)):
-            _dispatch(self.out, [root], self._state)
+            self._whichever([root])
         else:
             self._children(root)
 
@@ -153,8 +155,12 @@ class _Walk:
             for region in children:
                 with self.out.block(f"if tips[{region.track}] >= 0", region.name):
                     self._state(region)
-        else:
-            _dispatch(self.out, children, self._state)
+        elif children:
+            self._whichever(children)
+
+    def _whichever(self, siblings: list[Node]) -> None:
+        self.out.line(f"tip = tips[{siblings[0].track}]")
+        _dispatch(self.out, siblings, self._state)
 
 
 class _Tests:
@@ -183,11 +189,15 @@ class _Tests:
     def write(self) -> None:
         for source in sorted(self.broken_chains):
             self.out.line(f"open_{source} = True")
+        track = None
         for level in self.levels:
             if ROOT in level.rules:
                 self._source(level.rules[ROOT])
-            else:
-                self._level(level)
+                continue
+            if level.track != track:
+                track = level.track
+                self.out.line(f"tip = tips[{track}]")
+            self._level(level)
 
     def _level(self, level: plan.Level) -> None:
         sources = [self.chart.nodes[source] for source in level.rules]
@@ -221,7 +231,7 @@ class _Tests:
 
     def _timer(self, rule: Rule[int]) -> None:
         state, slot = f"states[{rule.source}]", plan.timers(self.chart, rule.source).index(rule)
-        due = f"run.now - {state}._mv_since + {SLACK!r} >= {state}._mv_timers[{slot}]"
+        due = f"now - {state}._mv_since + {SLACK!r} >= {state}._mv_timers[{slot}]"
         with self.out.block(f"if {self._ready(rule, due)}", rule):
             self._offer(rule)
 

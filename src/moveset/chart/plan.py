@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from moveset.chart.arguments import NO_ARGUMENTS, Misfit, Shape, bind, requires_arguments
 from moveset.chart.model import ROOT, Chart, Handler, Node, Target, state_of
-from moveset.chart.rule import Prefix, Recall, Rule, event_key
+from moveset.chart.rule import Prefix, Rule, event_key
 
 Taker = Handler | Rule[int]
 
@@ -78,7 +78,7 @@ def misfit(chart: Chart, arrival: Arrival) -> Misfit | None:
             return bound
         if "enter" in node.hooks and not step.targets:
             return None  # It may choose any child.
-    if not node.options.parallel or any(isinstance(t, Recall) for t in node.initial):
+    if not node.options.parallel or node.index in map(state_of, step.targets or node.initial):
         return None
     regions = (misfit(chart, step._replace(top=region)) for region in node.children)
     return next(filter(None, regions), None)
@@ -157,6 +157,12 @@ def finishers(chart: Chart, source: int) -> list[Rule[int]]:
     """The `on_finish` rules of a state, in the order in which they are tried."""
     rules = chart.rules_at.get(source, ())
     return _by_priority(rule for rule in rules if rule.trigger == "on_finish")
+
+
+def offered(chart: Chart, trigger: str) -> list[Rule[int]]:
+    """All the rules with that trigger. Those that any one leaf is offered are in its order."""
+    rules = (rule for rule in chart.rules if rule.trigger == trigger)
+    return _by_priority(iter(sorted(rules, key=lambda rule: -chart.nodes[rule.source].depth)))
 
 
 def _by_priority(rules: Iterator[Rule[int]]) -> list[Rule[int]]:

@@ -128,6 +128,7 @@ def _act(run: Run, step: Step) -> None:
         until = run.now - run.late + rule.cooldown
         run.cooldowns = {**run.cooldowns, run.program.positions[rule]: until}
     if rule.action:
+        run.stirred = True
         run.program.actions[rule](run, step.move.passed)
 
 

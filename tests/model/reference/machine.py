@@ -1,0 +1,280 @@
+"""Rules 4, 8 and 11 to 16: waiting requests, frames, rules, events, finishes and scripts."""
+
+import math
+from fractions import Fraction
+
+from moveset import RequestError
+from tests.model.reference.changes import Changes, Move
+from tests.model.reference.objects import MachineObject, StateObject
+from tests.model.reference.states import misfits
+from tests.model.scenarios import EXPRESSIONS
+from tests.model.world import guard_of
+
+
+class Reference(Changes):
+    def __init__(self, scenario, world):
+        super().__init__(scenario, world)
+        self.objects = {node: StateObject(self, node) for node in self.root.walk()}
+        self.objects[self.root] = MachineObject(self, self.root)
+
+    # Requests.
+
+    def steers(self, asker):
+        """3"""
+        return asker is self.root or asker.active
+
+    def request(self, move):
+        if not self.steers(move.asker):
+            return False
+        if move.verb == "push" and not self.root.active:
+            self.start()
+        if self.busy and move.target and move.verb != "set":
+            # What can be judged now is, so that the error is raised at the line that asked.
+            inherits = self.entering and self.is_choice(move, self.entering)
+            is_judged = not move.cargo.is_empty or not (inherits or move.target.active)
+            if is_judged and misfits(move.target, move.cargo):
+                raise RequestError("The arguments do not fit.")
+        return self.submit(move.asker, "change", move)
+
+    def start(self, *args, **kwargs):
+        self.request(Move("go", self.root, self.root, args, kwargs, "start"))
+
+    def send(self, asker, event, args):
+        if self.stopped or not self.steers(asker):
+            return False
+        if not self.root.active and not self.busy:
+            self.start()
+        return self.submit(asker, "offer", event, args)
+
+    def submit(self, asker, kind, *details):
+        """3, 4: at once, or in turn."""
+        if not self.busy:
+            return self.perform(kind, *details)
+        outlives = kind != "finish" and (self.leaving or asker is self.root)
+        self.put_off(None if outlives else asker, kind, *details)
+        return True
+
+    def perform(self, kind, *details, late=0):
+        self.busy, self.late, self.changes, self.stirred = True, late, 0, False
+        try:
+            result = getattr(self, kind)(*details)
+            while self.fire_eager_rule() or self.take_next():
+                pass
+        except BaseException:
+            # 8
+            for push in self.pushes[::-1]:
+                if not push.top.active and not self.pauser(push.top):
+                    self.thaw(push)
+            raise
+        finally:
+            self.busy, self.leaving, self.late, self.waiting = False, False, 0, []
+        return result
+
+    def fire_eager_rule(self):
+        if self.stirred and (move := self.ready_rule(eager_only=True)):
+            return self.fire(move)
+        self.stirred = False
+        return False
+
+    def take_next(self):
+        if not self.waiting:
+            return False
+        waiting = self.waiting.pop(0)
+        getattr(self, waiting.kind)(*waiting.details)
+        return True
+
+    # Rules.
+
+    def holds(self, rule, passed=()):
+        if self.cooldowns.get(rule, self.now) > self.now:
+            return False
+        if rule.guard == "function":
+            return guard_of(rule)(self.world, *passed)
+        return not rule.guard or EXPRESSIONS[rule.guard](self.objects[self.nodes[rule.source]])
+
+    def move_of(self, rule, passed=(), event=None):
+        """The allowed move of a rule whose guard holds, or None."""
+        source, target = self.nodes[rule.source], self.nodes[rule.target]
+        cause = rule.trigger.removesuffix("_finish")
+        move = Move(rule.verb, source, cause=cause, rule=rule, event=event, passed=passed)
+        if rule.verb not in (None, "pop"):
+            move.target = target
+            move.args = rule.args or (passed[: target.arity] if rule.trigger == "on" else ())
+            if rule.trigger == "when" and (target.active or self.pauser(target)):
+                return None
+        return move if rule.verb is None or self.allows(move) else None
+
+    def ready_rule(self, spent=(), eager_only=False):
+        """13"""
+        rules = [
+            (state, rule)
+            for state in self.root.actives()
+            for rule in self.rules
+            if rule.source == state.name and (rule.eager or not eager_only)
+        ]
+        rules.sort(key=lambda pair: (-pair[1].priority, len(pair[0].lineage)))
+        ended = set()
+        for state, rule in rules:
+            if rule.trigger == "when":
+                if state in ended or state.region in spent or not self.holds(rule):
+                    continue
+                ended.add(state)
+            elif self.now - state.since < state.timers.get(rule, math.inf) or not self.holds(rule):
+                continue
+            if move := self.move_of(rule):
+                return move
+        return None
+
+    def fire_rules(self, dt, spent, budget):
+        while budget and (move := self.ready_rule(spent)):
+            budget -= 1
+            state, rule, late = move.asker, move.rule, 0
+            if rule.trigger == "after":
+                # 12: a timer that was due before this frame began has been held back.
+                due, began = state.since + state.timers.pop(rule), self.now - dt
+                late = self.now - due if due > began or state.since >= began else 0
+            elif not rule.eager:
+                spent.add(state.region)
+            self.perform("fire", move, late=late if budget else 0)
+        return budget
+
+    # Events and finishes.
+
+    def offer(self, event, args):
+        """14"""
+        self.stirred = True
+        answers = {}
+        for leaf in self.root.leaves():
+            takers = []
+            for state in reversed(leaf.lineage):
+                takers += [(0, state)] if event in state.plan.handles else []
+                takers += [(r.priority, r) for r in self.rules_of(state, "on") if r.event == event]
+            for _, taker in sorted(takers, key=lambda pair: -pair[0]):
+                if taker not in answers:
+                    answers[taker] = self.ask(taker, event, args)
+                if answers[taker]:
+                    break
+        winners = []
+        for move in (answer for answer in answers.values() if isinstance(answer, Move)):
+            rivals = [other for other in winners if _clash(move, other)]
+            if all(_beats(move, rival) for rival in rivals):
+                winners = [*(other for other in winners if other not in rivals), move]
+        for move in winners:
+            self.fire(move)
+        return any(answers.values())
+
+    def ask(self, taker, event, args):
+        if taker in self.objects:
+            return self.hook(taker, "handle", *args) is not False
+        return self.holds(taker, args) and self.move_of(taker, args, event)
+
+    def finish(self, state, result):
+        """15"""
+        for rule in sorted(self.rules_of(state, "on_finish"), key=lambda rule: -rule.priority):
+            if move := self.holds(rule, (result,)) and self.move_of(rule, (result,)):
+                self.fire(move)
+                return
+        hearers = [above for above in state.lineage[:-1] if "child_finished" in self.hooks[above]]
+        if hearers:
+            self.hook(hearers[-1], "child_finished", state)
+
+    # Frames.
+
+    def update(self, dt):
+        """11"""
+        if not self.root.active and not self.stopped:
+            self.start()
+        if self.root.active:
+            self.now += dt
+            self.fire_rules(dt, set(), 1000)
+            self.walk(self.root, "update", dt)
+
+    def walk(self, state, phase, *args):
+        if not state.active:
+            return
+        for push, paused in self.seen_through(state, phase):
+            if push in self.pushes:
+                self.hook(paused, phase, *args)
+        if state.active and phase == "update" and state.script:
+            self.continue_script(state, *args)
+        if state.active:
+            self.hook(state, phase, *args)
+        for child in state.children if state.parallel else filter(None, [state.current]):
+            self.walk(child, phase, *args)
+
+    def seen_through(self, state, phase):
+        """10: the paused states under a transparent one, lowest first."""
+        for push in self.pushes:
+            pushed = push.target.lineage[len(push.top.lineage) - 1 :]
+            clear = [node for node in pushed if phase in node.plan.options.get("transparent", ())]
+            if clear[:1] == [state]:
+                return [
+                    pair
+                    for paused in push.paused
+                    for pair in [*self.seen_through(paused, phase), (push, paused)]
+                ]
+        return []
+
+    # Scripts.
+
+    def script_step(self, state):
+        """16"""
+        script = state.script
+        script.wake = script.test = state.script = None
+        try:
+            yielded = next(script.steps)
+        except StopIteration as end:
+            self.put_off(state, "finish", state, end.value)
+            return
+        state.script = script
+        if not isinstance(yielded, Fraction):
+            script.test = yielded
+        elif yielded:
+            script.wake = self.moment - state.since + yielded
+
+    def overdue(self, state):
+        script = state.script
+        return script and script.wake is not None and self.now - state.since >= script.wake
+
+    def continue_script(self, state, dt):
+        script = state.script
+        if script.wake is None:
+            if not script.test or script.test(self.world):
+                self.perform("script_step", state)
+            return
+        # 12: the rest of the frame goes to this script, and to the states that it leads to.
+        bystanders = [other.script for other in self.root.actives() if other is not state]
+        every_region, budget = set(self.root.walk()), 1000
+        state = state if self.overdue(state) else None
+        while state and budget:
+            budget -= 1
+            late = self.now - state.since - state.script.wake
+            self.perform("script_step", state, late=late if budget else 0)
+            if self.changes:
+                budget = self.fire_rules(dt, every_region, budget)
+            due = filter(self.overdue, self.root.actives())
+            state = next((s for s in due if not any(s.script is old for old in bystanders)), None)
+
+    # Saving.
+
+    def can_be_saved(self):
+        return all(node.plan.options["restartable"] for node in self.root.walk() if node.script)
+
+    def reload(self):
+        """All that saving and restoring may be noticed by: scripts start again."""
+        for state in self.root.walk():
+            if state.script:
+                self.open_script(state)
+
+
+def _clash(first, second):
+    if not (first.top and second.top):
+        return False
+    a, b = (move.top if move.top.is_region else move.top.parent for move in (first, second))
+    return a.contains(b) or b.contains(a)
+
+
+def _beats(later, earlier):
+    if later.rule.priority != earlier.rule.priority:
+        return later.rule.priority > earlier.rule.priority
+    return later.asker is not earlier.asker and earlier.asker.contains(later.asker)

@@ -1,0 +1,92 @@
+"""The reference's states and machine, with the public names of Moveset's."""
+
+from functools import partialmethod
+
+from tests.model.reference.changes import Move
+
+
+class StateObject:
+    def __init__(self, reference, node):
+        self.reference, self.node, self.owner = reference, node, reference.world
+
+    @property
+    def elapsed(self):
+        if self.node.active:
+            return float(self.reference.now - self.node.since)
+        push = self.reference.pauser(self.node)
+        return float(push.time - self.node.since) if push else 0.0
+
+    @property
+    def came_from(self):
+        is_entered = self.node.active or self.reference.pauser(self.node)
+        return self.node.came_from if is_entered else None
+
+    @property
+    def current(self):
+        return self.node.current
+
+    @property
+    def previous(self):
+        return None if self.node.parallel else self.node.previous
+
+    def is_in(self, name):
+        return self.reference.nodes[name].active
+
+    def _change(self, verb, name, *args, **kwargs):
+        target = self.reference.nodes[name]
+        return self.reference.request(Move(verb, self.node, target, args, kwargs))
+
+    go = partialmethod(_change, "go")
+    force = partialmethod(_change, "force")
+    set = partialmethod(_change, "set")
+    push = partialmethod(_change, "push")
+
+    def revert(self, *args, **kwargs):
+        move = Move("go", self.node, self.previous, args, kwargs, "revert")
+        return bool(self.previous) and self.reference.request(move)
+
+    def pop(self):
+        return self.reference.request(Move("pop", self.node))
+
+    def send(self, event, *args):
+        return self.reference.send(self.node, event, args)
+
+    def finish(self):
+        if self.node.active:
+            self.reference.submit(self.node, "finish", self.node, None)
+
+
+class MachineObject(StateObject):
+    @property
+    def running(self):
+        return self.node.active
+
+    @property
+    def active(self):
+        return self.node.actives()[1:]
+
+    @property
+    def leaves(self):
+        return [leaf for leaf in self.node.leaves() if leaf is not self.node]
+
+    def __getitem__(self, name):
+        return self.reference.objects[self.reference.nodes[name]]
+
+    def start(self, *args, **kwargs):
+        self.reference.start(*args, **kwargs)
+
+    def stop(self):
+        self.reference.request(Move("stop", self.node))
+
+    def update(self, dt):
+        self.reference.update(dt)
+
+    def late_update(self, dt):
+        self.reference.walk(self.node, "late_update", dt)
+
+    def call(self, phase):
+        self.reference.walk(self.node, phase)
+
+    def listen(self, callback):
+        self.reference.listeners.append(callback)
+        return self.reference.listeners.clear

@@ -1,0 +1,185 @@
+"""Random charts, as plain data, and random things to do to them."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from tests.model.reference.states import Cargo, Node, misfits
+
+EVENTS = ("hit", "see", 7)
+TIMES = tuple(map(Fraction, ["1/60", "1/20", "1/10", "1/4", "1/2", "1/2", "1"]))
+FRAMES = tuple(map(Fraction, ["0", "1/60", "1/60", "1/20", "1/10", "1/4", "1/2", "13/10"]))
+ENTERS = ("", "", "*args", "*args", "*args, **kwargs", "a=0", "b=0, a=0", "a")
+VERBS = ("go",) * 8 + ("force", "set", "revert", "push", "push", "push", "pop", "pop", "finish")
+# Each with how the reference reads it, given the rule's source.
+EXPRESSIONS = {
+    "flag": lambda state: state.owner.flag,
+    "not flag": lambda state: not state.owner.flag,
+    "elapsed >= 0.25": lambda state: state.elapsed >= 0.25,
+    "is_in(S1) or flag": lambda state: state.is_in("S1") or state.owner.flag,
+}
+
+
+@dataclass
+class StatePlan:
+    name: str
+    options: dict = field(default_factory=dict)
+    hooks: tuple = ()
+    # The parameters of its `enter`, if it has one.
+    enter: str | None = None
+    handles: tuple = ()
+    # What its script yields: None, "until", or the seconds of a wait.
+    script: tuple | None = None
+    children: list = field(default_factory=list)
+
+    def walk(self):
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+@dataclass(eq=False)
+class RulePlan:
+    name: str
+    source: str
+    trigger: str
+    verb: str | None
+    target: str
+    args: tuple = ()
+    event: object = None
+    seconds: Fraction = Fraction(0)
+    # Whether a function gives the seconds.
+    computed: bool = False
+    # "function", or one of the expressions.
+    guard: str | None = None
+    acts: bool = False
+    priority: int = 0
+    cooldown: Fraction = Fraction(0)
+    eager: bool = False
+
+
+@dataclass
+class Call:
+    """A method of a state or of the machine. "save" and "listen" are the test's own."""
+
+    method: str
+    through: str = "Brain"
+    target: str | None = None
+    args: tuple = ()
+    kwargs: dict = field(default_factory=dict)
+
+
+@dataclass
+class Scenario:
+    root: StatePlan
+    rules: list
+    # How often a hook makes a call, and how often it raises.
+    mischief: float
+    danger: float
+    listening: bool
+    # Each call from outside, with a seed for what the hooks do during it.
+    steps: list
+
+
+def scenario(random, saves=False):
+    """Each chart has its own mix, so that some are plain enough for the engine's shortcuts."""
+    features = "parallel history final can_exit script handler transparent arguments eager"
+    mix = {feature: random.choice([0, 0.15, 0.4]) for feature in features.split()}
+    mix["hooks"] = random.choice([0.3, 0.8, 1])
+    root = _chart(random, mix)
+    nodes = {node.name: node for node in Node(root).walk()}
+    count = random.choice([0, 3, 6, 12])
+    rules = [_rule(random, mix, nodes, f"R{number}") for number in range(count)]
+    steps = [
+        (_outside_call(random, list(nodes), mix, saves), random.randrange(1 << 16))
+        for _ in range(random.randint(5, 50))
+    ]
+    mischief, danger = random.choice([0, 0.1, 0.3]), random.choice([0, 0, 0.01, 0.05])
+    return Scenario(root, rules, mischief, danger, random.random() < 0.5, steps)
+
+
+def random_call(random, names, through, arguments=0.15):
+    """A request that may come from a hook or from outside."""
+    method = random.choice(VERBS + ("send",) * 4 + ("stop", "start") * (random.random() < 0.3))
+    call = Call(method, "Brain" if method in ("stop", "start") else through)
+    if method in ("go", "force", "set", "push"):
+        call.target = random.choice(names[random.random() < 0.9 :])
+    if method not in ("set", "pop", "finish", "stop") and random.random() < arguments:
+        call.args, call.kwargs = random.choice(
+            [((1,), {}), ((2,), {}), ((3, 4), {}), ((), {"a": 5})]
+        )
+    if method == "send":
+        call.args, call.kwargs = (random.choice(EVENTS), *call.args), {}
+    return call
+
+
+def _outside_call(random, names, mix, saves):
+    roll = random.random()
+    if roll < 0.35:
+        return Call("update", args=(Fraction(255) if roll < 0.01 else random.choice(FRAMES),))
+    if roll < 0.42:
+        return random.choice([Call("late_update", args=(FRAMES[1],)), Call("call", args=("draw",))])
+    if roll < 0.44:
+        return Call("listen")
+    if roll < 0.6 and saves:
+        return Call("save")
+    through = random.choice(names) if random.random() < 0.3 else "Brain"
+    return random_call(random, names, through, mix["arguments"])
+
+
+def _chart(random, mix):
+    def has(feature):
+        return random.random() < mix[feature]
+
+    plans = [StatePlan("Brain")]
+    for number in range(1, random.randint(2, 12) + 1):
+        parent = random.choice(plans[: random.randint(1, len(plans))])
+        plans.append(StatePlan(f"S{number}"))
+        parent.children.append(plans[-1])
+    for plan in plans:
+        is_root = plan is plans[0]
+        hooks = ["exit", "draw", "child_finished"]
+        hooks += [] if is_root else ["update", "late_update", "pause", "resume"]
+        plan.hooks = (*(hook for hook in hooks if has("hooks")), *["can_exit"] * has("can_exit"))
+        if has("hooks"):
+            plan.enter = (
+                random.choice(ENTERS[:-1] if is_root else ENTERS) if mix["arguments"] else ""
+            )
+        plan.handles = tuple(event for event in EVENTS if has("handler"))
+        if has("script"):
+            yields = (None, "until", Fraction(0), *TIMES)
+            plan.script = tuple(random.choice(yields) for _ in range(random.randint(0, 3)))
+            plan.options["restartable"] = random.random() < 0.8
+        if not is_root and has("transparent"):
+            plan.options["transparent"] = random.choice([("draw",), ("update", "draw")])
+        if plan.children and has("history"):
+            plan.options["history"] = random.choice(["shallow", "deep"])
+        if plan.children and has("parallel"):
+            plan.options["parallel"] = True
+        elif plan.children:
+            random.choice(plan.children).options["initial"] = random.random() < 0.3
+            if len(plan.children) > 1 and has("final"):
+                plan.children[-1].options["final"] = True
+    return plans[0]
+
+
+def _rule(random, mix, nodes, name):
+    names = list(nodes)
+    source = random.choice(names)
+    trigger = random.choice(["when", "when", "after", "after", "on", "on", "on", "on_finish"])
+    verb = random.choice(["go"] * 6 + ["force", "push", "push", "pop", None])
+    target = source if random.random() < 0.1 else random.choice(names[1:])
+    rule = RulePlan(name, source, trigger, verb, target, event=random.choice(EVENTS))
+    rule.args = (6,) if random.random() < mix["arguments"] else ()
+    if misfits(nodes[target], Cargo(nodes[target], rule.args)):
+        rule.args = (6,) if not rule.args else ()
+        if misfits(nodes[target], Cargo(nodes[target], rule.args)):
+            rule.verb = None
+    rule.seconds = Fraction(0) if random.random() < 0.03 else random.choice(TIMES)
+    rule.computed = random.random() < 0.2
+    if trigger == "when" or random.random() < 0.3:
+        rule.guard = random.choice(["function"] * 4 + list(EXPRESSIONS))
+    rule.acts = rule.verb is None or random.random() < 0.3
+    rule.priority = random.choice([0, 0, 0, 0, 1, -1])
+    rule.cooldown = random.choice(TIMES) if random.random() < 0.2 else Fraction(0)
+    rule.eager = trigger == "when" and rule.verb is not None and random.random() < mix["eager"]
+    return rule

@@ -1,0 +1,157 @@
+"""The owner, and the users' code: the same hooks serve the engine and the reference.
+
+What a hook does is drawn from a seed, so two machines that call the same hooks in the same
+order meet the same fate, and two that do not soon part for good.
+"""
+
+from fractions import Fraction
+from random import Random
+
+from moveset import MovesetError
+from tests.model.scenarios import random_call
+
+_CALLS_A_STEP = 6
+_HOOKS_A_STEP = 150
+
+
+class Boom(Exception):
+    pass
+
+
+FAILURES = (Boom, KeyboardInterrupt, MovesetError)
+
+
+def name_of(state):
+    return state and state.__name__
+
+
+class World:
+    """`side` gives `wait`, `until`, `seconds` and `target`, in the form that the machine takes."""
+
+    def __init__(self, scenario, side):
+        self.scenario, self.side = scenario, side
+        self.names = [plan.name for plan in scenario.root.walk()]
+        self.machine = None
+        # Scripts of an earlier era were left behind by a save, and their end is not news.
+        self.era = 0
+
+    def begin_step(self, seed):
+        self.random, self.trace, self.calls_left = Random(seed), [], _CALLS_A_STEP
+        self.flag = self.random.random() < 0.4
+
+    def perform(self, call):
+        """Make the call, and write down how it ended."""
+        state = self.machine[self.side.target(call.through)]
+        args = [self.side.seconds(arg) if isinstance(arg, Fraction) else arg for arg in call.args]
+        if call.target:
+            args.insert(0, self.side.target(call.target))
+        self.trace.append(call)
+        try:
+            self.trace.append(("returned", getattr(state, call.method)(*args, **call.kwargs)))
+        except FAILURES as error:
+            self.trace.append(("raised", type(error).__name__))
+            raise
+
+    def note(self, *what):
+        """Code that asks for nothing. It may raise, and answers True or False."""
+        self.trace.append((*what, "in", *map(name_of, self.machine.active)))
+        if len(self.trace) > _HOOKS_A_STEP or self.random.random() < self.scenario.danger:
+            raise self.random.choice([Boom, Boom, KeyboardInterrupt])
+        return self.random.random() < 0.5
+
+    def act(self, state, *what):
+        """Code that may also make requests, through its own state or another."""
+        name = self.side.name(state)
+        answer = self.note(*what, name, state.elapsed, name_of(state.came_from))
+        random = self.random
+        while self.calls_left and random.random() < self.scenario.mischief:
+            self.calls_left -= 1
+            through = random.choice([name, name, name, "Brain", random.choice(self.names)])
+            below = [plan.name for plan in self._plan(name).walk()]
+            chooses = what[0] == "enter" and len(below) > 1 and random.random() < 0.6
+            try:
+                self.perform(random_call(random, below if chooses else self.names, through))
+            except FAILURES:
+                if random.random() < 0.5:
+                    raise
+            if random.random() < self.scenario.danger:
+                raise Boom
+        return answer
+
+    def hear(self, change):
+        news = name_of(change.source), name_of(change.target), change.cause.split()[0], change.time
+        self.act(self.machine, "hear", *news, change.args, dict(change.kwargs), change.event)
+
+    def look(self):
+        """All that can be seen from outside."""
+        seen = [self.machine.running, *map(name_of, self.machine.leaves)]
+        for name in self.names:
+            state = self.machine[self.side.target(name)]
+            classes = map(name_of, (state.current, state.previous, state.came_from))
+            seen.append((name, state.is_in(self.side.target(name)), state.elapsed, *classes))
+        return seen
+
+    def _plan(self, name):
+        return next(plan for plan in self.scenario.root.walk() if plan.name == name)
+
+
+ENTER = {
+    "": lambda state: state.owner.act(state, "enter"),
+    "*args": lambda state, *args: state.owner.act(state, "enter", args),
+    "*args, **kwargs": lambda state, *args, **kwargs: state.owner.act(state, "enter", args, kwargs),
+    "a": lambda state, a: state.owner.act(state, "enter", a),
+    "a=0": lambda state, a=0: state.owner.act(state, "enter", a),
+    "b=0, a=0": lambda state, b=0, a=0: state.owner.act(state, "enter", b, a),
+}
+
+
+def hooks_of(plan):
+    """The methods of a state, by name."""
+
+    def hook(name):
+        return lambda state, *args: state.owner.act(state, name, *map(float, args))
+
+    def script(state):
+        world, era = state.owner, state.owner.era
+        for number, pause in enumerate(plan.script):
+            world.act(state, "step", number)
+            try:
+                if pause == "until":
+                    yield world.side.until(lambda world: world.note("until", plan.name))
+                else:
+                    yield None if pause is None else world.side.wait(world.side.seconds(pause))
+            except GeneratorExit:
+                if era == world.era:
+                    world.act(state, "close")
+                raise
+        world.act(state, "end")
+        return plan.name
+
+    special = {
+        "can_exit": lambda state: state.owner.note("can_exit", plan.name),
+        "child_finished": lambda state, child: state.owner.act(state, "finished", name_of(child)),
+    }
+    hooks = {name: special.get(name) or hook(name) for name in plan.hooks}
+    if plan.enter is not None:
+        hooks["enter"] = ENTER[plan.enter]
+    if plan.script is not None:
+        hooks["script"] = script
+    if plan.handles:
+        hooks["handle"] = lambda state, *args: state.owner.act(state, "handle", args)
+    return hooks
+
+
+def guard_of(rule):
+    return lambda world, *args: world.note("guard", rule.name, args)
+
+
+def action_of(rule):
+    return lambda world, *args: world.act(world.machine, "action", rule.name, args)
+
+
+def seconds_of(rule):
+    def seconds(world):
+        world.note("seconds", rule.name)
+        return world.side.seconds(rule.seconds)
+
+    return seconds

@@ -4,6 +4,7 @@ import importlib
 import sys
 import warnings
 from collections.abc import Iterable
+from functools import lru_cache
 from types import FrameType, ModuleType
 from typing import NamedTuple
 
@@ -65,12 +66,18 @@ def caller() -> Place | None:
 def calling_frame() -> FrameType | None:
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
-        module = str(frame.f_globals.get("__name__"))
-        is_library = module.startswith("moveset.") or module in _MACHINERY
-        if not is_library or module.startswith(_WRITTEN_AS_A_USER):
+        if _is_users(frame.f_globals.get("__name__")):
             return frame
         frame = frame.f_back
     return None
+
+
+@lru_cache(maxsize=1024)
+def _is_users(module: object) -> bool:
+    """Cached, since a listener is told the line of every call that changes state."""
+    name = str(module)
+    is_library = name.startswith("moveset.") or name in _MACHINERY
+    return not is_library or name.startswith(_WRITTEN_AS_A_USER)
 
 
 def place_of(function: object, fallback: Place) -> Place:

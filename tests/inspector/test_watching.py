@@ -88,7 +88,7 @@ def test_arguments_are_shown_as_they_were_and_a_broken_repr_is_harmless(brain, r
     brain.force(Brain.Stunned, 1, Broken())
     first, second = (change["arguments"] for change in recorded()[0]["changes"][1:])
     assert first == "1, by=['imp']"
-    assert second.startswith("1, <Broken")
+    assert second == "1, <Broken>"
 
 
 def test_time_runs_on_through_a_restore(brain, recorded):

@@ -2,13 +2,13 @@
 
 import weakref
 from functools import cached_property
+from itertools import takewhile
 
 from moveset.diagram.arrows import event_names, spelt_out, survey
 from moveset.diagram.figure import Figure, figure_of
-from moveset.engine.records import Change
-from moveset.inspector.sampling import shown
 from moveset.inspector.shapes import Command, Entry, Sample
-from moveset.inspector.tap import Note, Shown, Tap
+from moveset.inspector.showing import as_written
+from moveset.inspector.tap import Note, Tap
 
 
 class Live:
@@ -44,14 +44,14 @@ class Live:
         return self._events if self.controls and not self.has_ended else None
 
     def leaves(self) -> str:
-        tips = self._exchange.notes[-1][4]
+        tips = Note(*self._exchange.notes[-1]).tips
         leaves = (tip for tip in tips if tip > 0 and not self._chart.nodes[tip].options.parallel)
         return ", ".join(map(self._chart.dotted, leaves))
 
     def entries(self, after: int) -> list[Entry]:
-        if self._exchange.notes[-1][0] <= after:
-            return []
-        return [self._entry(note) for note in self._exchange.notes.copy() if note[0] > after]
+        notes = self._exchange.notes.copy()
+        fresh = takewhile(lambda note: note.number > after, map(Note._make, reversed(notes)))
+        return [self._entry(note) for note in fresh][::-1]
 
     def want_sample(self) -> None:
         self._exchange.is_wanted = True
@@ -65,27 +65,27 @@ class Live:
             self.obey(Command("resume", None, (), lambda _text, _failed: None))
 
     def _entry(self, note: Note) -> Entry:
-        number, time, change, tips_before, tips, stack, from_page = note
-        before, active = self._active(tips_before), self._active(tips)
-        is_call = change.cause.isidentifier() and change.cause != "always"
+        before, active = self._active(note.tips_before), self._active(note.tips)
+        given = note.arguments
+        is_call = note.cause.isidentifier() and note.cause != "always"
         # The line that such a call seems to come from is only the game's call of `update`.
-        place = "" if not change.origin or (from_page and is_call) else str(change.origin)
-        link = self._link(change, place, before, active)
-        cause = self._rule_labels.get((place, change.cause), change.cause)
+        place = "" if not note.origin or (note.from_page and is_call) else str(note.origin)
+        link = self._link(note, place, before, active)
+        cause = self._rule_labels.get((place, note.cause), note.cause)
         if is_call and link is not None:
             cause = f"{cause} {self.figure.links[link].label}"
         return Entry(
-            number=number,
-            time=time,
-            source=self._among(change.source, before),
-            target=self._among(change.target, active),
+            number=note.number,
+            time=note.time,
+            source=self._among(note.source, before),
+            target=self._among(note.target, active),
             link=link,
             cause=cause,
-            arguments=_arguments(change),
+            arguments=given if isinstance(given, str) else as_written(given, {}),
             place=place,
-            from_page=from_page,
+            from_page=note.from_page,
             active=active,
-            paused=tuple(state for push in stack for state in push.paused),
+            paused=tuple(state for push in note.stack for state in push.paused),
         )
 
     def _active(self, tips: list[int]) -> tuple[int, ...]:
@@ -99,10 +99,10 @@ class Live:
         return next((index for index in places if index in states), places[0] if places else None)
 
     def _link(
-        self, change: Change, place: str, before: tuple[int, ...], active: tuple[int, ...]
+        self, note: Note, place: str, before: tuple[int, ...], active: tuple[int, ...]
     ) -> int | None:
         # A tree's nodes have no lines of their own.
-        numbers = self._links_at.get(place) or self._links_at.get(f"tree {change.cause}", [])
+        numbers = self._links_at.get(place) or self._links_at.get(f"tree {note.cause}", [])
         links = self.figure.links
         fitting = [n for n in numbers if links[n].source in before and links[n].target in active]
         return fitting[0] if fitting else None
@@ -119,11 +119,3 @@ class Live:
     @cached_property
     def _rule_labels(self) -> dict[tuple[str, str], str]:
         return {(str(rule.place), rule.label): spelt_out(rule).label for rule in self._chart.rules}
-
-
-def _arguments(change: Change) -> str:
-    def text(value: object) -> str:
-        return value.text if isinstance(value, Shown) else shown(value)
-
-    named = (f"{name}={text(value)}" for name, value in change.kwargs.items())
-    return ", ".join([*map(text, change.args), *named])

@@ -1,8 +1,6 @@
 """Reading a machine's objects. It happens on the game's thread, and yields only text."""
 
-import reprlib
 from collections.abc import Iterator, Mapping
-from dataclasses import fields, is_dataclass
 from enum import Enum
 from itertools import islice
 from typing import Any
@@ -13,28 +11,9 @@ from moveset.diagram.arrows import has_tree
 from moveset.engine.clock import NEVER
 from moveset.engine.run import Run
 from moveset.inspector.shapes import Sample, StateSample, Timer
+from moveset.inspector.showing import shown
 
 _MOST_ATTRIBUTES = 40
-_LONGEST = 120
-_BRIEF = reprlib.Repr()
-_BRIEF.maxlevel, _BRIEF.maxstring, _BRIEF.maxother = 2, _LONGEST, _LONGEST
-
-
-def shown(value: object) -> str:
-    """A short text for any value, even one whose `repr` raises."""
-    try:
-        if isinstance(value, float):
-            return repr(round(float(value), 4))
-        if isinstance(value, type):
-            return value.__name__
-        if isinstance(value, Enum):
-            return f"{type(value).__name__}.{value.name}"
-        if is_dataclass(value) and len(fields(value)) > 3:
-            first = getattr(value, fields(value)[0].name)
-            return f"{type(value).__name__}({_BRIEF.repr(first)}, …)"[:_LONGEST]
-        return _BRIEF.repr(value)[:_LONGEST]
-    except Exception:
-        return f"<{type(value).__name__}>"
 
 
 def take_sample(run: Run, time: float) -> Sample:

@@ -2,33 +2,42 @@
 
 import copy
 from collections import deque
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from moveset.authoring.machine import Machine
 from moveset.diagram.arrows import event_names
 from moveset.engine.records import Change, Push
-from moveset.errors import MovesetError
-from moveset.inspector.sampling import shown, take_sample
+from moveset.errors import MovesetError, Place
+from moveset.inspector.sampling import take_sample
 from moveset.inspector.shapes import Command, Sample
+from moveset.inspector.showing import as_written, shown
 
 _IMMUTABLE = frozenset({bool, int, float, str, type(None)})
 
-# Its number, time and change; the tips before and after; the pushes; whether the page caused it.
-Note = tuple[int, float, Change, list[int], list[int], tuple[Push, ...], bool]
 
+class Note(NamedTuple):
+    """A change, with nothing in it that the game can alter. It is kept as a bare tuple."""
 
-class Shown(NamedTuple):
-    """An argument as it was when it was passed."""
-
-    text: str
+    number: int
+    time: float
+    source: type | None
+    target: type | None
+    cause: str
+    origin: Place | None
+    # As they are if they are all immutable, and else as text.
+    arguments: tuple[object, ...] | str
+    tips_before: list[int]
+    tips: list[int]
+    stack: tuple[Push, ...]
+    from_page: bool
 
 
 @dataclass(slots=True)
 class Exchange:
     """All that the two threads share. Each step on it is one atomic operation, so neither waits."""
 
-    notes: deque[Note]
+    notes: deque[tuple[Any, ...]]
     sample: Sample
     commands: deque[Command] = field(default_factory=lambda: deque(maxlen=100))
     is_wanted: bool = False
@@ -108,15 +117,27 @@ class Tap:
 
     def _note(self, change: Change) -> None:
         run = self._run
-        if change.args or change.kwargs:
-            change = _detached(change)
+        arguments: tuple[object, ...] | str = change.args
+        if change.kwargs or (arguments and not _IMMUTABLE.issuperset(map(type, arguments))):
+            arguments = as_written(change.args, change.kwargs)
         if change.cause == "restore":
             self._shift = self._time - change.time
         before, self._tips = self._tips, run.tips.copy()
         self._count += 1
-        time = change.time + self._shift
         self.exchange.notes.append(
-            (self._count, time, change, before, self._tips, run.stack, self._from_page)
+            (
+                self._count,
+                change.time + self._shift,
+                change.source,
+                change.target,
+                change.cause,
+                change.origin,
+                arguments,
+                before,
+                self._tips,
+                run.stack,
+                self._from_page,
+            )
         )
         if not self._has_frames and self.exchange.is_wanted:
             self.refresh()
@@ -157,12 +178,3 @@ class Tap:
         if getattr(self.machine, command.verb)(program.chart.title(subject), *command.args):
             return f"Went to {path}.", False
         return f"Nothing changed: {path} is active, or the state is holding on. Try Force.", True
-
-
-def _detached(change: Change) -> Change:
-    """The game may alter an argument later, and the other thread must not read its objects."""
-    if not change.kwargs and _IMMUTABLE.issuperset(map(type, change.args)):
-        return change
-    args = tuple(Shown(shown(value)) for value in change.args)
-    kwargs = {name: Shown(shown(value)) for name, value in change.kwargs.items()}
-    return replace(change, args=args, kwargs=kwargs)

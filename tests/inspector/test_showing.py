@@ -1,0 +1,28 @@
+from dataclasses import make_dataclass
+from fractions import Fraction
+
+import pytest
+
+from moveset.inspector.showing import shown
+from tests.inspector.ogre import Brain, Ogre, Signal
+
+Wide = make_dataclass("Wide", ["name", "a", "b", "c"])
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (0.1 + 0.2, "0.3"),
+        (Signal.HUNT, "Signal.HUNT"),
+        (Brain.Idle, "Idle"),
+        (Ogre(), "Ogre(100, 20.0, 0)"),
+        (Wide("slam", 1, 2, 3), "Wide('slam', …)"),
+        (list(range(5000)), "[0, 1, 2, 3, … 5,000 in all]"),
+        ({"foe": Ogre()}, "{'foe': <Ogre>}"),
+        (object(), "<object>"),
+        (Fraction(1, 3), "Fraction(1, 3)"),
+        ("x" * 500, "'" + "x" * 119),
+    ],
+)
+def test_a_value_is_shown_briefly(value, text):
+    assert shown(value) == text

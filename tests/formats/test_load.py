@@ -66,3 +66,10 @@ def test_an_outline_needs_only_the_standard_library():
         "print({m.split('.')[0] for m in set(sys.modules) - before} - sys.stdlib_module_names)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "{'moveset'}\n"
+
+
+def test_a_type_checker_takes_the_states_on_trust_and_still_checks_the_machine(tmp_path):
+    program = "import moveset\nB = moveset.load('a.states')\nB().go(B.Move.Walk, 1)\nB().updat(1)"
+    command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "-c", program]
+    report = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path).stdout
+    assert [line.split(":")[1] for line in report.splitlines() if ": error:" in line] == ["4"]

@@ -104,3 +104,10 @@ def test_the_limit_of_depth_is_exact():
 def test_too_many_states_are_refused_at_the_first_one_over():
     with pytest.raises(LoadError, match=r":50001:1: There are more than 50,000 states"):
         outline("\n".join(f"S{number}" for number in range(60_000)))
+
+
+def test_an_endless_line_is_refused_in_a_short_message_unless_it_is_a_comment():
+    with pytest.raises(LoadError, match="longer than 10,000 characters") as caught:
+        outline("A\n-> A on " + "x, " * 100_000)
+    assert len(str(caught.value)) < 500
+    assert outline("A # " + "x, " * 100_000).A.__name__ == "A"

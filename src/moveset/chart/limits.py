@@ -6,6 +6,10 @@ MAX_FILE_BYTES = 32 * 1024 * 1024
 MAX_EXPRESSION_LENGTH = 2_000
 MAX_EXPRESSION_DEPTH = 50
 MAX_PUSHES = 200
+MAX_OUTLINE_LINE = 10_000
+
+# Each <if> and <elseif> of SCXML is a level of the compiled code, and Python allows only so many.
+MAX_CONDITIONS = 80
 # Of a value in a snapshot.
 MAX_VALUE_DEPTH = 50
 

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from moveset.chart.limits import MAX_OUTLINE_LINE
 from moveset.errors import LoadError, Place
 
 # What other keyboards and word processors type. One character stands for one, so columns hold.
@@ -106,6 +107,9 @@ class Line:
     def _tokenise(self) -> Iterator[Token]:
         for match in _TOKEN.finditer(self.text.translate(_AS_ASCII)):
             start, end = match.span()
+            if end > MAX_OUTLINE_LINE:
+                problem = f"This line is longer than {MAX_OUTLINE_LINE:,} characters."
+                raise refusal(problem, self.text, self.place, start)
             if match["quoted"]:
                 yield Token("quoted", self._unquote(match[0][0], start, end), start, end)
             elif match["word"]:

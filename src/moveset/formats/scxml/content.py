@@ -7,13 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from moveset.chart.effects import Assign, Branch, Cancel, Effect, Send
 from moveset.chart.expression import Expression
+from moveset.chart.limits import MAX_CONDITIONS
 from moveset.formats.scxml.document import Element
 from moveset.formats.scxml.ecmascript import NAME, translate
 
 _DELAY = re.compile(r"(\d+\.?\d*|\.\d+)\s*(ms|s)")
 _OWN_PROCESSOR = ("http://www.w3.org/TR/scxml/#SCXMLEventProcessor", "scxml")
-# Each <if> and <elseif> is a level of the compiled code, and Python allows only so many.
-_MOST_CONDITIONS = 80
 
 
 class Content:
@@ -75,8 +74,8 @@ class Content:
                 parts.append((child, []))
         arms: list[tuple[Expression, tuple[Effect, ...]]] = []
         for level, (head, actions) in enumerate(parts, depth + 1):
-            if level > _MOST_CONDITIONS:
-                raise head.refusal(f"is under more than {_MOST_CONDITIONS} conditions.")
+            if level > MAX_CONDITIONS:
+                raise head.refusal(f"is under more than {MAX_CONDITIONS} conditions.")
             body = tuple(self._actions(actions, level))
             if head.tag == "else":
                 return Branch(tuple(arms), body)

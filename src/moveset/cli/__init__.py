@@ -6,9 +6,11 @@ from typing import Annotated
 import typer
 
 from moveset.cli.check import check
+from moveset.cli.convert import convert
 from moveset.cli.demo import demo
 from moveset.cli.draw import draw
 from moveset.cli.inspect import inspect
+from moveset.cli.generate import generate
 from moveset.errors import MovesetError
 
 app = typer.Typer(
@@ -40,6 +42,8 @@ def _options(
 app.command()(demo)
 app.command()(check)
 app.command()(draw)
+app.command()(generate)
+app.command()(convert)
 app.command()(inspect)
 
 

@@ -1,0 +1,16 @@
+"""From a chart to source code in Python, TypeScript or C#, for `moveset generate`."""
+
+from typing import Any
+
+from moveset.authoring.rules import OnEvent, Triggered
+
+__all__ = ["reach"]
+
+
+def reach(rule: Triggered[Any] | OnEvent[Any], *targets: type, within: type | None = None) -> None:
+    """End a rule in the ways that Unity and Mermaid files need and `go` lacks.
+
+    It is for generated Python. Several targets lie in different regions. All that is active below
+    `within` is left, so a target is entered again even if it was active.
+    """
+    rule._draft.add(verb="go", targets=targets, within=within)

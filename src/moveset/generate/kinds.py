@@ -1,0 +1,189 @@
+"""The types of the owner's attributes and of the states' parameters, as the chart uses them."""
+
+import ast
+from collections.abc import Iterator
+from enum import Enum
+from typing import NamedTuple
+
+from moveset.chart.arguments import declarer, named
+from moveset.chart.effects import Assign, Effect, expressions_in, flatten
+from moveset.chart.expression import Expression, state_asked
+from moveset.chart.model import ROOT, Chart
+from moveset.errors import Place
+
+
+class Kind(Enum):
+    FLOAT = "a number"
+    INT = "a whole number"
+    BOOL = "true or false"
+    TEXT = "text"
+    ANY = "an object"
+
+
+NUMBERS = (Kind.FLOAT, Kind.INT)
+_BY_NAME = {"float": Kind.FLOAT, "int": Kind.INT, "bool": Kind.BOOL, "str": Kind.TEXT}
+_EQUALITIES = (ast.Eq, ast.NotEq, ast.Is, ast.IsNot)
+
+
+class Variable(NamedTuple):
+    """A parameter of `state`, or with no state an attribute of the owner; then any fields."""
+
+    state: int | None
+    path: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return ".".join(self.path)
+
+
+class Type(NamedTuple):
+    kind: Kind
+    optional: bool = False
+
+
+ELAPSED = Variable(None, ("elapsed",))
+
+
+def kind_of_value(value: object) -> Kind:
+    return _BY_NAME.get(type(value).__name__, Kind.ANY)
+
+
+def is_none(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def comparisons(node: ast.Compare) -> Iterator[tuple[ast.expr, ast.cmpop, ast.expr]]:
+    return zip([node.left, *node.comparators], node.ops, node.comparators, strict=False)
+
+
+def variable_at(chart: Chart, source: int, node: ast.expr) -> Variable | None:
+    """What that part of an expression of `source` reads, if it is a name or a field of one."""
+    fields: list[str] = []
+    while isinstance(node, ast.Attribute):
+        fields.insert(0, node.attr)
+        node = node.value
+    if not isinstance(node, ast.Name):
+        return None
+    state = declarer(chart, source, node.id)
+    return Variable(state.index if state else None, (node.id, *fields))
+
+
+class Kinds:
+    """What is declared stands. Otherwise the first telling use decides, and a bare test is a flag.
+
+    Uses that disagree are left for a back end to refuse, since Python has no need to.
+    """
+
+    def __init__(self, chart: Chart) -> None:
+        self._chart = chart
+        self._kinds: dict[Variable, Kind] = {ELAPSED: Kind.FLOAT}
+        self._optional: set[Variable] = set()
+        self._compared: set[Variable] = set()
+        # Each variable that the chart reads or sets, and where it first does.
+        self.places: dict[Variable, Place] = {}
+        self.assigned: set[Variable] = set()
+        self._declare()
+        known = None
+        while known != self._kinds:
+            known = dict(self._kinds)
+            self._learn()
+        self.places.pop(ELAPSED, None)
+        self._with_fields = {
+            Variable(state, path[:length])
+            for state, path in self.places
+            for length in range(1, len(path))
+        }
+
+    def __getitem__(self, variable: Variable) -> Type:
+        if variable in self._kinds:
+            kind = self._kinds[variable]
+        elif variable in self._compared:
+            kind = Kind.FLOAT
+        elif variable in self._optional or variable in self._with_fields:
+            kind = Kind.ANY
+        else:
+            kind = Kind.BOOL if variable.state is None else Kind.ANY
+        return Type(kind, variable in self._optional)
+
+    def _declare(self) -> None:
+        for name, value in self._chart.variables.items():
+            variable = Variable(None, (name,))
+            self.places[variable] = self._chart.nodes[ROOT].place
+            if value is None:
+                self._optional.add(variable)
+            else:
+                self._kinds[variable] = kind_of_value(value)
+        for node in self._chart.nodes:
+            for name, parameter in named(node).items():
+                variable = Variable(node.index, (name,))
+                annotation = getattr(parameter.annotation, "__name__", parameter.annotation)
+                if annotation in _BY_NAME:
+                    self._kinds[variable] = _BY_NAME[annotation]
+                if parameter.default is None:
+                    self._optional.add(variable)
+
+    def _learn(self) -> None:
+        for rule in self._chart.rules:
+            self._source, self._place = rule.source, rule.place
+            for part, wanted in ((rule.guard, None), (rule.seconds, Kind.FLOAT)):
+                if isinstance(part, Expression):
+                    self._use(part.tree, wanted)
+            if isinstance(rule.action, tuple):
+                self._effects(rule.action)
+        for node in self._chart.nodes:
+            self._source, self._place = node.index, node.place
+            self._effects(node.on_enter + node.on_exit)
+
+    def _effects(self, effects: tuple[Effect, ...]) -> None:
+        for expression in expressions_in(effects):
+            self._use(expression.tree, None)
+        for effect in flatten(effects):
+            if isinstance(effect, Assign):
+                variable = Variable(None, (effect.name,))
+                self.places.setdefault(variable, self._place)
+                self.assigned.add(variable)
+                had = self._kinds.get(variable)
+                kind = self._use(effect.value.tree, had)
+                if is_none(effect.value.tree):
+                    self._optional.add(variable)
+                elif kind and (had is None or (had, kind) == (Kind.INT, Kind.FLOAT)):
+                    self._kinds[variable] = kind
+
+    def _use(self, node: ast.expr, wanted: Kind | None) -> Kind | None:
+        """Note what the context wants of that part, and return its kind if that is known yet."""
+        if variable := variable_at(self._chart, self._source, node):
+            self.places.setdefault(variable, self._place)
+            if wanted:
+                self._kinds.setdefault(variable, Kind.FLOAT if wanted is Kind.INT else wanted)
+            return self._kinds.get(variable)
+        match node:
+            case ast.Constant(value=value):
+                return None if value is None else kind_of_value(value)
+            case ast.Compare():
+                for left, op, right in comparisons(node):
+                    self._compare(left, op, right)
+            case ast.BoolOp(values=parts):
+                for part in parts:
+                    self._use(part, None)
+            case ast.UnaryOp(op=ast.Not(), operand=part):
+                self._use(part, None)
+            case ast.UnaryOp(operand=part):
+                return self._arithmetic(part)
+            case ast.BinOp(left=left, right=right):
+                return self._arithmetic(left, right)
+            case ast.Call(args=parts) if state_asked(node) is None:
+                return self._arithmetic(*parts)
+        return Kind.BOOL
+
+    def _arithmetic(self, *parts: ast.expr) -> Kind:
+        for part in parts:
+            self._use(part, Kind.FLOAT)
+        return Kind.FLOAT
+
+    def _compare(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> None:
+        if not isinstance(op, _EQUALITIES):
+            self._arithmetic(left, right)
+            return
+        for one, other in ((left, right), (right, left)):
+            self._use(one, self._use(other, None))
+            if variable := variable_at(self._chart, self._source, one):
+                (self._optional if is_none(other) else self._compared).add(variable)

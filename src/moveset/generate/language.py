@@ -1,0 +1,78 @@
+"""What the generator needs to know of a language."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+from moveset.chart.model import Chart
+from moveset.generate.kinds import Kind, Type
+from moveset.generate.names import Name
+from moveset.generate.refusals import Refusal
+
+
+class Language(ABC):
+    """Patterns are formatted with a `Name`."""
+
+    title: ClassVar[str]
+    # The folder of its templates.
+    folder: ClassVar[str]
+    keywords: ClassVar[frozenset[str]]
+    # What a parent has for each child, by role; and the owner's hooks, by hook.
+    members: ClassVar[Mapping[str, str]]
+    hooks: ClassVar[Mapping[str, str]]
+    # Names that are taken in the class of a parent, and in the owner.
+    taken_in_state: ClassVar[frozenset[str]] = frozenset()
+    taken_in_owner: ClassVar[frozenset[str]] = frozenset()
+    # Whether the owner has a member for each field that is read: `TargetHp` for `target.hp`.
+    joins_fields: ClassVar[bool] = False
+    types: ClassVar[Mapping[Kind, str]]
+    # How None, True, False, infinity and NaN are written, by Python's `repr`.
+    constants: ClassVar[Mapping[str, str]]
+
+    @abstractmethod
+    def file_names(self, name: Name) -> tuple[str, str]:
+        """Those of the machine and of the stub."""
+
+    @abstractmethod
+    def refusals(self, chart: Chart) -> Iterator[Refusal]:
+        """What this language cannot carry, though another may."""
+
+    @abstractmethod
+    def attribute(self, text: str, name: Name) -> str:
+        """An attribute of the owner, which the chart calls `text`."""
+
+    @abstractmethod
+    def parameter(self, text: str, name: Name) -> str:
+        """A parameter of a state, which the chart calls `text`."""
+
+    @abstractmethod
+    def type_name(self, of: Type) -> str: ...
+
+    def literal(self, value: object) -> str:
+        if isinstance(value, str):
+            return '"' + "".join(map(self.escaped, value)) + '"'
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            if isinstance(value, int) or math.isfinite(value):
+                return self.number(value)
+            if value < 0:
+                return "-" + self.constants["inf"]
+        return self.constants[repr(value)]
+
+    def number(self, value: float) -> str:
+        return repr(value)
+
+    def escaped(self, letter: str) -> str:
+        """One letter of a string."""
+        if letter in '"\\':
+            return "\\" + letter
+        if letter.isprintable():
+            return letter
+        units = letter.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+        return "".join(f"\\u{unit}" for unit in units)
+
+
+def comment(text: object) -> str:
+    """Users' text, made unable to end the comment that holds it."""
+    shown = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    return " ".join(shown.replace("*/", "* /").split())

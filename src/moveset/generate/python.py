@@ -1,0 +1,252 @@
+"""Python: typed state classes on the library, whose hooks forward to the owner."""
+
+import keyword
+import sys
+from collections.abc import Iterable, Iterator
+
+from moveset.chart.arguments import declarer, named
+from moveset.chart.effects import Assign, Branch, Effect, Send, expressions_in, flatten
+from moveset.chart.expression import Expression, is_plain_name
+from moveset.chart.lookup import resolve
+from moveset.chart.model import ROOT, Chart, Node, state_of
+from moveset.chart.rule import Prefix, Recall, Rule
+from moveset.generate.blueprint import Blueprint, State
+from moveset.generate.kinds import Kind, Type, Variable
+from moveset.generate.language import Language
+from moveset.generate.names import Name, identifier
+from moveset.generate.refusals import Refusal
+
+# Python refuses more than 100 levels of indentation.
+_DEEPEST = 80
+_MEND = "Generate another language, or run the file with moveset.load."
+
+
+class Python(Language):
+    title = "Python"
+    folder = "python"
+    keywords = frozenset({*keyword.kwlist, "self"})
+    members = {
+        "is": "is_{0.snake}",
+        "is_pre": "is_pre_{0.snake}",
+        "go": "go_{0.snake}",
+        "set": "set_{0.snake}",
+        "state": "state_{0.snake}",
+    }
+    hooks = {hook: f"on_{hook}_{{0.snake}}" for hook in ("enter", "update", "late_update", "exit")}
+    taken_in_state = frozenset({"is_in"})
+    # An attribute of one of these names would hide it from the annotations after it.
+    taken_in_owner = frozenset(
+        {"elapsed", "float", "int", "bool", "str", "typing", *keyword.kwlist}
+    )
+    types = {
+        Kind.FLOAT: "float",
+        Kind.INT: "int",
+        Kind.BOOL: "bool",
+        Kind.TEXT: "str",
+        Kind.ANY: "typing.Any",
+    }
+    constants = {word: word for word in ("None", "True", "False")} | {
+        word: f'float("{word}")' for word in ("inf", "nan")
+    }
+
+    def file_names(self, name: Name) -> tuple[str, str]:
+        module = identifier(name.snake, start="chart_")
+        if keyword.iskeyword(module) or module in (*sys.stdlib_module_names, "moveset"):
+            module += "_machine"
+        return f"{module}.py", f"{module}_script.py"
+
+    def attribute(self, text: str, name: Name) -> str:
+        return text if is_plain_name(text) else identifier(name.snake, start="value_")
+
+    parameter = attribute
+
+    def type_name(self, of: Type) -> str:
+        return self.types[of.kind] + " | None" * (of.optional and of.kind is not Kind.ANY)
+
+    def escaped(self, letter: str) -> str:
+        return super().escaped(letter) if letter.isprintable() else ascii(letter)[1:-1]
+
+    def refusals(self, chart: Chart) -> Iterator[Refusal]:
+        """These are the parts of SCXML that state classes have no words for."""
+        for node in chart.nodes:
+            for what in _lost_from_state(chart, node):
+                yield Refusal(f"{what} of {chart.title(node.index)}", _MEND, node.place)
+        for rule in chart.rules:
+            yield from (Refusal(what, _MEND, rule.place) for what in _lost_from_rule(chart, rule))
+        if chart.simultaneous and chart.tracks > 1:
+            what = "SCXML's order for an event that several regions take"
+            yield Refusal(what, _MEND, chart.nodes[ROOT].place)
+
+
+def _default_targets(node: Node) -> tuple[int | Recall[int], ...]:
+    first = node.initial[0] if node.options.history else None
+    return first.default if isinstance(first, Recall) else node.initial
+
+
+def _lost_from_state(chart: Chart, node: Node) -> Iterator[str]:
+    if node.depth == _DEEPEST:
+        yield f"the depth, {_DEEPEST} levels,"
+    targets = _default_targets(node)
+    if targets and (len(targets) > 1 or targets[0] not in node.children):
+        yield "the initial state, which is not a child,"
+    yield from _lost_from_effects(chart, node.index, node.on_enter + node.on_exit, in_hook=True)
+
+
+def _lost_from_rule(chart: Chart, rule: Rule[int]) -> Iterator[str]:
+    if rule.trigger == "always":
+        yield "a transition with no event"
+    yield from (f"the pattern {str(e)!r}" for e in rule.events if isinstance(e, Prefix))
+    if any(isinstance(target, Recall) for target in rule.targets):
+        yield "a transition to a history state"
+    if _needs_reach(rule) and (rule.args or rule.kwargs or rule.verb != "go"):
+        yield "the arguments or the verb of a transition that re-enters its target"
+    if isinstance(rule.action, tuple):
+        yield from _lost_from_effects(chart, rule.source, rule.action, in_hook=False)
+
+
+def _lost_from_effects(
+    chart: Chart, source: int, effects: tuple[Effect, ...], in_hook: bool
+) -> Iterator[str]:
+    """A rule's action is given only the owner."""
+    for effect in flatten(effects):
+        is_plain_send = in_hook and isinstance(effect, Send) and effect.delay is None
+        if not (is_plain_send or isinstance(effect, Assign | Branch)):
+            yield f"the {type(effect).__name__.lower()} action"
+    for expression in expressions_in(effects):
+        if expression.states or any(
+            name == "elapsed" or declarer(chart, source, name) for name in expression.names
+        ):
+            yield f"the action that reads {expression.text!r}"
+
+
+def _needs_reach(rule: Rule[int]) -> bool:
+    return rule.within is not None or len(rule.targets) > 1
+
+
+class Module:
+    """The parts of the generated module that are more than a template can say."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        self._blueprint, self._chart = blueprint, blueprint.chart
+        self._literal = blueprint.language.literal
+        self._machine = f"{blueprint.prefix}Machine"
+        self.classes = {ROOT: self._machine}
+        for parent in (blueprint.root, *blueprint.parents):
+            scope = blueprint.scope(*keyword.kwlist, self._machine, f"{blueprint.prefix}Owner")
+            for state in parent.children:
+                word = scope.claim(state.name.pascal, repr(state.dotted), state.node.place, "State")
+                self.classes[state.node.index] = word
+        # The body of each function that rules call, and its name.
+        self.actions: dict[tuple[str, ...], str] = {}
+        self.rules = [self._rule(rule) for rule in self._chart.rules]
+        self.uses_reach = any(map(_needs_reach, self._chart.rules))
+
+    def path(self, index: int, start: str | None = None) -> str:
+        names = [self.classes[node.index] for node in self._chart.lineage(index)[1:]]
+        return ".".join(filter(None, [self._machine if start is None else start, *names]))
+
+    def options(self, state: State) -> list[str]:
+        options, parent = state.node.options, state.parent
+        is_initial = parent is not None and _default_targets(parent.node) == (state.node.index,)
+        flags = {
+            "initial": is_initial and parent is not None and state is not parent.children[0],
+            "final": options.final,
+            "parallel": options.parallel,
+            "restartable": options.restartable,
+        }
+        found = [f"{flag}=True" for flag, is_set in flags.items() if is_set]
+        if options.history:
+            found.append(f'history="{options.history}"')
+        if options.transparent:
+            found.append(f"transparent=({', '.join(map(self._literal, options.transparent))},)")
+        return found
+
+    def statements(self, effects: Iterable[Effect], owner: str = "self.owner") -> list[str]:
+        def value(expression: Expression) -> str:
+            return expression.to_python(lambda name: f"{owner}.{self._attribute(name)}", str)
+
+        def block(head: str, body: tuple[Effect, ...]) -> list[str]:
+            return [head, *(f"    {line}" for line in self.statements(body, owner) or ["pass"])]
+
+        lines = []
+        for effect in effects:
+            match effect:
+                case Assign(name, expression):
+                    lines.append(f"{owner}.{self._attribute(name)} = {value(expression)}")
+                case Send(event):
+                    lines.append(f"self.machine.send({self._literal(event)})")
+                case Branch(arms, otherwise):
+                    for position, (test, body) in enumerate(arms):
+                        lines += block(f"{'elif' if position else 'if'} {value(test)}:", body)
+                    lines += block("else:", otherwise) if otherwise else []
+        return lines
+
+    def _attribute(self, name: str) -> str:
+        return self._blueprint.attribute(Variable(None, (name,))).name
+
+    def _parameter(self, state: int, name: str) -> str:
+        position = list(named(self._chart.nodes[state])).index(name)
+        return self._blueprint[state].parameters[position].name
+
+    def _expression(self, expression: Expression, source: int) -> str:
+        """As a string, with the names that this module has for states and attributes."""
+
+        def read(name: str) -> str:
+            if state := declarer(self._chart, source, name):
+                return self._parameter(state.index, name)
+            return name if name == "elapsed" else self._attribute(name)
+
+        def is_in(name: str) -> str:
+            index = resolve(self._chart, name, source)
+            is_unique = list(self.classes.values()).count(self.classes[index]) == 1
+            is_clear = is_unique or self._chart.nodes[index].depth > 1
+            return f"is_in({self.path(index, '' if is_clear and index else None)})"
+
+        is_same = not expression.states and all(read(name) == name for name in expression.names)
+        return self._literal(expression.text if is_same else expression.to_python(read, is_in))
+
+    def _rule(self, rule: Rule[int]) -> str:
+        literal = self._literal
+        options = {"priority": rule.priority, "cooldown": rule.cooldown, "eager": rule.eager}
+        given = [f"{name}={literal(value)}" for name, value in options.items() if value]
+        text = f"at({', '.join([self.path(rule.source, 'cls'), *given])})"
+        if isinstance(rule.seconds, Expression):
+            text += f".after({self._expression(rule.seconds, rule.source)})"
+        elif rule.trigger == "after":
+            text += f".after({literal(rule.seconds)})"
+        elif rule.trigger != "when":
+            text += f".{rule.trigger}({', '.join(map(literal, rule.events))})"
+        if isinstance(rule.guard, Expression):
+            text += f".when({self._expression(rule.guard, rule.source)})"
+        elif rule.trigger == "when":
+            text += '.when("True")'
+        if rule.action or not rule.verb:
+            text += f".do({self._action(rule)})"
+        return self._ending(text, rule)
+
+    def _ending(self, text: str, rule: Rule[int]) -> str:
+        parts = [self.path(state_of(target), "cls") for target in rule.targets]
+        if rule.within is not None:
+            parts.append(f"within={self.path(rule.within, 'cls')}")
+        if _needs_reach(rule):
+            return f"moveset.generate.reach({', '.join([text, *parts])})"
+        parts += map(self._literal, rule.args)
+        for name, value in rule.kwargs.items():
+            word = self._parameter(state_of(rule.targets[0]), name)
+            parts.append(f"{word}={self._literal(value)}")
+        return f"{text}.{rule.verb}({', '.join(parts)})" if rule.verb else text
+
+    def _action(self, rule: Rule[int]) -> str:
+        """The name of a function, after what it sets."""
+        assert isinstance(rule.action, tuple)
+        body = tuple(self.statements(rule.action, "owner")) or ("pass",)
+        if body not in self.actions:
+            names = [self._attribute(e.name) for e in flatten(rule.action) if isinstance(e, Assign)]
+            verb = "clear" if all(line.endswith(" = False") for line in body) else "set"
+            name = stem = f"_{verb}_{'_and_'.join(dict.fromkeys(names)) or 'nothing'}"
+            number = 1
+            while name in self.actions.values():
+                number += 1
+                name = f"{stem}_{number}"
+            self.actions[body] = name
+        return self.actions[body]

@@ -1,0 +1,116 @@
+"""What a language cannot carry. All of it is named at once, and none is ever dropped."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from inspect import Parameter, Signature
+from typing import NamedTuple
+
+from moveset.chart import plan
+from moveset.chart.arguments import Shape, named
+from moveset.chart.model import ROOT, Chart, Node, state_of
+from moveset.chart.rule import Function, Prefix, Rule
+from moveset.errors import DefinitionError, Place
+from moveset.generate.kinds import Kind, Kinds, Type, Variable, kind_of_value
+
+_MOST_SHOWN = 20
+_ANY_ARGUMENTS = Signature([Parameter("args", Parameter.VAR_POSITIONAL)])
+
+
+class Refusal(NamedTuple):
+    what: str
+    mend: str
+    place: Place
+
+
+def refuse(chart: Chart, language: str, refusals: Iterable[Refusal]) -> None:
+    """Raise one error for all the refusals, if there are any."""
+    found = list(dict.fromkeys(refusals))
+    if found:
+        lines = [f"{chart.name} cannot be generated in {language}, which would lose:"]
+        lines += [f"  {r.place}: {r.what}. {r.mend}" for r in found[:_MOST_SHOWN]]
+        if len(found) > _MOST_SHOWN:
+            lines.append(f"  and {len(found) - _MOST_SHOWN:,} more.")
+        raise DefinitionError("\n".join(lines), Place(chart.nodes[ROOT].place.file))
+
+
+def in_any_language(chart: Chart, kinds: Kinds) -> Iterator[Refusal]:
+    """Python code and Python objects, which are in no file that a generator could read."""
+    for node in chart.nodes:
+        title = chart.title(node.index)
+        for hook in node.hooks.values():
+            what = f"the Python code of {title}.{hook.attribute}"
+            yield Refusal(what, "Move it to the owner.", node.place)
+        if node.index == ROOT and named(node):
+            yield Refusal(f"the parameters of {title}", "Read them from the owner.", node.place)
+        elif not node.hooks:
+            yield from _parameters(node, title, kinds)
+    for name, value in chart.variables.items():
+        if not _is_literal(value):
+            yield Refusal(f"the first value of {name!r}", _USE_LITERAL, chart.nodes[ROOT].place)
+    hooked = _with_hooks(chart)
+    for rule in chart.rules:
+        for part, role in ((rule.guard, "guard"), (rule.seconds, "time"), (rule.action, "action")):
+            if isinstance(part, Function):
+                mend = "Use a hook." if role == "action" else "Write it as an expression."
+                yield Refusal(f"the {role} {part}, which is Python code", mend, rule.place)
+        for event in rule.events:
+            if type(event) not in (str, Prefix):
+                yield Refusal(f"the event {event!r}", "Use a string.", rule.place)
+        if rule.targets and not any(node.hooks for node in chart.nodes):
+            yield from _arguments(chart, hooked, rule, kinds)
+
+
+_USE_LITERAL = "Use a number, text, True, False or None."
+
+
+def _is_literal(value: object) -> bool:
+    return value is None or kind_of_value(value) is not Kind.ANY
+
+
+def _suits(value: object, wanted: Type) -> bool:
+    if value is None:
+        return wanted.optional or wanted.kind is Kind.ANY
+    kind = kind_of_value(value)
+    return wanted.kind in (kind, Kind.ANY) or (kind, wanted.kind) == (Kind.INT, Kind.FLOAT)
+
+
+def _parameters(node: Node, title: str, kinds: Kinds) -> Iterator[Refusal]:
+    parameters = node.signature.parameters.values() if node.signature and named(node) else ()
+    for parameter in parameters:
+        what, default = f"the parameter {parameter.name!r} of {title}", parameter.default
+        wanted = kinds[Variable(node.index, (parameter.name,))]
+        if parameter.kind is not Parameter.POSITIONAL_OR_KEYWORD:
+            yield Refusal(what, "Make it an ordinary one.", node.place)
+        elif default is not Parameter.empty and not (
+            _is_literal(default) and _suits(default, wanted)
+        ):
+            yield Refusal(f"the default of {what}", _mend_value(wanted), node.place)
+
+
+def _mend_value(wanted: Type) -> str:
+    return _USE_LITERAL if wanted.kind is Kind.ANY else f"Use {wanted.kind.value}."
+
+
+def _with_hooks(chart: Chart) -> Chart:
+    """The chart as generated code runs it: a state that declares no parameters takes any."""
+    nodes = [n if named(n) else replace(n, signature=_ANY_ARGUMENTS) for n in chart.nodes]
+    return replace(chart, nodes=tuple(nodes))
+
+
+def _arguments(chart: Chart, hooked: Chart, rule: Rule[int], kinds: Kinds) -> Iterator[Refusal]:
+    target = chart.nodes[state_of(rule.targets[0])]
+    title, parameters = chart.title(target.index), list(named(target))
+    for slot, value in (*enumerate(rule.args), *rule.kwargs.items()):
+        name = parameters[slot] if isinstance(slot, int) and parameters else str(slot)
+        wanted = kinds[Variable(target.index, (name,))]
+        if not (_is_literal(value) and _suits(value, wanted)):
+            yield Refusal(f"the argument {value!r} for {title}", _mend_value(wanted), rule.place)
+    if parameters:
+        return
+    if rule.kwargs:
+        yield Refusal(f"the named arguments for {title}", "Declare its parameters.", rule.place)
+    elif rule.args or rule.trigger == "on":
+        arrival = plan.Arrival(target.index, rule.targets, target.index, Shape(len(rule.args)))
+        if plan.misfit(hooked, arrival):
+            what = f"the arguments that {title} passes on to a state inside it"
+            yield Refusal(what, "Declare the same parameters on it.", rule.place)

@@ -155,3 +155,13 @@ def test_a_transparent_update_leaves_the_paused_clock_still(play):
     log.take()
     brain.update(1)
     assert (log.take(), brain["Play"].elapsed) == ("update Play, update Chat", 0)
+
+
+def test_a_state_paused_by_an_earlier_timer_has_no_negative_time(play):
+    def rules(at):
+        at("Alive").when("True").go("Idle")
+        at("Alive").after(0.25).push("Stun")
+
+    brain, _ = play(SHAPE, rules)
+    brain.update(1)
+    assert (brain["Stun"].elapsed, brain["Idle"].elapsed) == (0.75, 0)

@@ -1,5 +1,6 @@
 import pytest
 
+from moveset import RequestError
 from tests.core.tracing import FRAME, asks, names, says
 
 SHAPE = "Body{Legs{Stand Run} Arms{Rest Both{Left{Open Shut} Right}}} Down Dead"
@@ -86,3 +87,14 @@ def test_a_conflict_goes_by_priority_then_depth_then_region(play, first, second,
     brain, _ = play(SHAPE, rules, **PARALLEL)
     brain.send("hit")
     assert names(brain.leaves) == leaves
+
+
+def test_arguments_are_checked_on_the_way_through_regions_with_history(play):
+    extras = {
+        "Body": {"parallel": True, "history": "deep"},
+        "Run": {"enter": lambda _, speed: None},
+    }
+    brain, log = play("Idle Body{Legs{Stand Run} Arms}", **extras)
+    with pytest.raises(RequestError, match="missing a required argument: 'speed'"):
+        brain.go("Run")
+    assert log.take() == ""

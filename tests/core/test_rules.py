@@ -207,3 +207,18 @@ def test_a_parent_state_may_hold_its_own_rules(play):
     rules = classmethod(lambda cls, at: at(cls.Walk).after(0.5).go(cls.Run))
     brain, _ = play("Move{Walk Run}", Move={"rules": rules})
     assert frames_until(brain, "Run") == 30
+
+
+def test_a_when_rule_that_only_acts_takes_the_frames_turn_but_not_an_eager_rules(play):
+    def rules(at):
+        at("Alive").when("True").do(says("poison"))
+        at("Idle").when("True").go("Chase")
+        at("Idle", eager=True).when("hp <= 0").go("Dead")
+
+    brain, log = play("Alive{Idle Chase} Dead", rules, {"hp": 1})
+    brain.update(FRAME)
+    log.hp = 0
+    brain.update(FRAME)
+    assert log.take() == (
+        "poison, update Alive, update Idle, poison, exit Idle, exit Alive, enter Dead, update Dead"
+    )

@@ -140,3 +140,11 @@ def test_wait_and_until_refuse_what_they_cannot_use():
         wait("1")
     with refused(RequestError, "until takes a function, not True.\nWrite until(lambda: ...)."):
         until(True)
+
+
+def test_a_state_that_a_rule_enters_takes_that_frames_step_too(play):
+    brain, log = play(
+        "Idle Scene", lambda at: at("Idle").after(0).go("Scene"), Scene=steps(None, None)
+    )
+    brain.update(FRAME)
+    assert log.take() == "exit Idle, enter Scene, step1 Scene, step2 Scene, update Scene"

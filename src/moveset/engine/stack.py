@@ -23,6 +23,9 @@ def pause(run: Run, top: int, target: int) -> None:
             run.call(node, "pause")
     for node in nodes:
         run.tips[node.track] = INACTIVE
+        # In a long frame, a timer that pushes may have been due before this state was entered.
+        state = run.states[node.index]
+        state._mv_since = min(state._mv_since, run.now - run.late)
     place = run.program.nodes[top]
     run.tips[place.track] = place.parent
     paused = tuple(node.index for node in nodes)

@@ -231,7 +231,7 @@ class Changes:
         for state in reversed(states):
             self.hook(state, "pause")
         for state in states:
-            state.active = False
+            state.active, state.since = False, min(state.since, self.moment)
         finishes = [
             w.details for w in self.waiting if w.kind == "finish" and w.details[0] in states
         ]

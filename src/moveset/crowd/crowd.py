@@ -1,0 +1,304 @@
+"""`Crowd`: many agents of one machine class, as the game sees them."""
+
+import math
+import operator
+import typing
+from collections.abc import Hashable, Mapping
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from moveset.authoring.machine import Machine
+from moveset.authoring.owner_methods import bind_owner, uses_owner_methods
+from moveset.authoring.programs import chart_of, program_for
+from moveset.authoring.rules import Name
+from moveset.authoring.state import State
+from moveset.chart.lookup import Unresolved, resolve
+from moveset.chart.model import ROOT, Node
+from moveset.crowd import fields as checks
+from moveset.crowd import saving
+from moveset.crowd.herd import ENTERED, LEFT, Herd
+from moveset.crowd.layout import Array, Column
+from moveset.crowd.translate.unit import Model
+from moveset.crowd.workers import cores
+from moveset.engine.clock import snap
+from moveset.engine.events import warn_of_near_miss
+from moveset.engine.frames import refuse_dt
+from moveset.errors import RequestError, caller, suggest
+
+Mask = NDArray[np.bool_]
+Target = type[State[Any]] | Name
+
+
+class Crowd:
+    """Agents that each behave as a machine of one class would, run together as native code.
+
+    Each keyword is a field of the owner: one number for all, or an array with a row for each agent,
+    which is copied. `size` is needed only if no field is an array. `shared` holds numbers and
+    arrays that all agents read as the owner's attributes. `owner` is a class whose methods,
+    properties and constants hooks may use; by default, the one in `Machine[...]`.
+
+    `where` is a mask, an index or indices. A crowd is used by one thread at a time.
+    """
+
+    def __init__(
+        self,
+        machine: type[Machine[Any]],
+        size: int | None = None,
+        /,
+        *,
+        shared: Mapping[str, ArrayLike] | None = None,
+        owner: type | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+        **fields: ArrayLike,
+    ) -> None:
+        if not (isinstance(machine, type) and issubclass(machine, Machine)):
+            raise RequestError(f"A crowd needs a Machine subclass, not {machine!r}.", caller())
+        if not isinstance(owner, type | None):
+            raise RequestError(f"owner must be a class, not {owner!r}.", caller())
+        self._machine, owner = machine, owner or _declared_owner(machine)
+        chart = chart_of(machine)
+        chart = bind_owner(chart, owner) if uses_owner_methods(chart) else chart
+        common = {n: checks.numbers(v, f"The shared {n!r}") for n, v in (shared or {}).items()}
+        if both := common.keys() & fields.keys():
+            raise RequestError(f"{min(both)!r} is both a field and shared.\nKeep one.", caller())
+        given = {n: v for n, v in chart.variables.items() if n not in common} | fields
+        arrays = {name: checks.numbers(v, f"The field {name!r}") for name, v in given.items()}
+        self._fields = {n: Column(f"field {n}", a.dtype, a.shape[1:]) for n, a in arrays.items()}
+        self._defaults = {name: array.copy() for name, array in arrays.items() if not array.ndim}
+        count, values = self._newcomers(size, arrays)
+        seed = _whole(seed, "seed", 0) % 2**63
+        threads = cores() if threads is None else _whole(threads, "threads", 1)
+        self._herd = Herd(Model(chart, owner, self._fields, common), seed, threads)
+        self._add(count, values)
+
+    def __len__(self) -> int:
+        return self._herd.store.size
+
+    def __repr__(self) -> str:
+        return f"<Crowd of {len(self):,} {self._herd.chart.name}>"
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._fields or name in self._herd.shared
+
+    # Without this, `for x in crowd` would try `crowd[0]`.
+    __iter__ = None
+
+    def __getitem__(self, name: str) -> Any:
+        """A field's column, or a shared value. Ask for a column again after `add` or `remove`."""
+        if name in self._herd.shared:
+            value = self._herd.shared[name]
+            return value if value.ndim else value.item()
+        return self._herd.store[self._column(name)]
+
+    def __setitem__(self, name: str, value: ArrayLike) -> None:
+        """Fill a field's column, or replace a shared value."""
+        if (old := self._herd.shared.get(name)) is None:
+            column = self[name]
+            column[:] = checks.fitted(value, column.dtype, column.shape, f"The field {name!r}")
+            return
+        new = checks.numbers(value, f"The shared {name!r}")
+        if new.ndim != old.ndim:
+            problem = f"The shared {name!r} has {old.ndim} axes, and this has {new.ndim}."
+            raise RequestError(problem, caller())
+        if new.dtype != old.dtype:
+            new = checks.fitted(new, old.dtype, new.shape, f"The shared {name!r}").copy()
+        self._herd.share(name, new)
+
+    def start(self) -> None:
+        """Enter the initial states of agents that have not started. `update` does this too."""
+        self._herd.start()
+
+    def update(self, dt: float) -> None:
+        """Run one frame for every agent."""
+        self._herd.update(_seconds(dt))
+
+    def late_update(self, dt: float) -> None:
+        self._herd.late_update(_seconds(dt))
+
+    def send(self, event: Hashable, /, *args: ArrayLike, where: ArrayLike | None = None) -> Mask:
+        """Offer an event, and return who took it. An argument is a number or a whole column."""
+        if not isinstance(event, Hashable):
+            raise RequestError(f"An event must be hashable, and {event!r} is not.", caller())
+        chosen = checks.mask(where, len(self))
+        self._herd.send(event, chosen, list(map(self._argument, args)))
+        warn_of_near_miss(program_for(self._machine, type(None)), event)
+        return chosen
+
+    def go(
+        self,
+        target: Target,
+        /,
+        *args: ArrayLike,
+        where: ArrayLike | None = None,
+        **kwargs: ArrayLike,
+    ) -> Mask:
+        """Change to `target`, and return who changed. An argument is a number or a whole column."""
+        chosen = checks.mask(where, len(self))
+        keywords = {name: self._argument(value) for name, value in kwargs.items()}
+        self._herd.go(self._locate(target), chosen, list(map(self._argument, args)), keywords)
+        return chosen
+
+    def is_in(self, state: Target, /) -> Mask:
+        tips = self._herd.store["tip"]
+        # A tip below the state's own number wraps round to a large one.
+        found = (tips - np.uint8(n.index) < n.end - n.index for n in self._placements(state))
+        return reduce(operator.or_, found)  # type: ignore[no-any-return]
+
+    def count(self, state: Target, /) -> int:
+        return int(np.count_nonzero(self.is_in(state)))
+
+    def entered(self, state: Target, /) -> Mask:
+        """Who entered that state in this frame, even if they have left it again.
+
+        A change made by `send` or `go` belongs to this frame if it is asked for before the next
+        `update`, and otherwise to that one.
+        """
+        return self._marked(state, ENTERED)
+
+    def left(self, state: Target, /) -> Mask:
+        """Who left that state in this frame, which is reckoned as for `entered`."""
+        return self._marked(state, LEFT)
+
+    @property
+    def states(self) -> tuple[type[State[Any]] | None, ...]:
+        """What the numbers in `leaf` mean. The last, None, is for an agent that has not started."""
+        return (*(node.cls for node in self._herd.chart.nodes), None)
+
+    @property
+    def leaf(self) -> NDArray[np.uint8]:
+        """Each agent's deepest active state, as an index into `states`. Read-only."""
+        return self._read_only("tip")
+
+    @property
+    def ids(self) -> NDArray[np.uint32]:
+        """A number for each agent that stays with it when others are removed. Read-only."""
+        return self._read_only("id")
+
+    def add(self, size: int | None = None, /, **fields: ArrayLike) -> NDArray[np.intp]:
+        """Add agents at the end, and return their indices. They have not started.
+
+        A field that was first given as one number has that as its default.
+        """
+        arrays = {name: checks.numbers(v, f"The field {name!r}") for name, v in fields.items()}
+        for name in arrays:
+            self._column(name)
+        if missing := [name for name in self._fields if name not in arrays | self._defaults]:
+            raise RequestError(f"add needs a value for {', '.join(missing)}.", caller())
+        first = len(self)
+        self._add(*self._newcomers(size, self._defaults | arrays, otherwise=1))
+        return np.arange(first, len(self))
+
+    def remove(self, where: ArrayLike) -> None:
+        """Drop agents, without running `exit`. The rest keep their order."""
+        gone = checks.mask(np.asarray(where), len(self))
+        if gone.any():
+            self._herd.store.keep(~gone)
+
+    def agent(self, index: int) -> dict[str, Any]:
+        """One agent's state, fields and states' attributes, for debugging.
+
+        `elapsed` has the active states whose time a hook or a rule reads; no other is kept.
+        """
+        herd, chart = self._herd, self._herd.chart
+        checks.mask([_whole(index, "An agent's index", -math.inf)], len(self))
+        cells = {c.label: herd.store[n][index].tolist() for n, c in herd.store.columns.items()}
+        active = chart.lineage(cells["tip"]) if cells["tip"] != herd.unstarted else []
+        prefix = f"attribute {chart.name}."
+        return {
+            "id": cells["id"],
+            "state": chart.dotted(cells["tip"]) if active else "not started",
+            "elapsed": {
+                chart.dotted(node.index) or chart.name: snap(
+                    herd.now - cells[f"since {node.depth}"]
+                )
+                for node in active
+                if node.index in herd.kernel.unit.timed
+            },
+            "fields": {name: cells[column.label] for name, column in self._fields.items()},
+            "attributes": {k[len(prefix) :]: v for k, v in cells.items() if k.startswith(prefix)},
+        }
+
+    def snapshot(self) -> dict[str, NDArray[Any]]:
+        """A copy of everything but shared arrays, as arrays by name, fit for `numpy.savez`."""
+        return saving.snapshot(self._herd)
+
+    def restore(self, data: Mapping[str, Any]) -> None:
+        """Become what `snapshot` saved, running no hook. If that is refused, nothing changes."""
+        saving.restore(self._herd, data)
+
+    def _column(self, name: str) -> str:
+        if name not in self._fields:
+            hint = suggest(str(name), [*self._fields, *self._herd.shared])
+            raise RequestError(f"This crowd has no field {name!r}.{hint}", caller())
+        return self._herd.layout.name(self._fields[name].label)
+
+    def _read_only(self, name: str) -> Array:
+        view = self._herd.store[name]
+        view.flags.writeable = False
+        return view
+
+    def _newcomers(
+        self, size: object, arrays: Mapping[str, Array], otherwise: int | None = None
+    ) -> tuple[int, dict[str, Array]]:
+        """How many agents these values describe, and the values, fitted to their columns."""
+        rows = (len(a) for name, a in arrays.items() if a.ndim > len(self._fields[name].shape))
+        size = next(rows, otherwise) if size is None else size
+        if size is None:
+            problem = "No field is an array, so the number of agents is not known."
+            raise RequestError(
+                f"{problem}\nGive it after the machine: Crowd(Moth, 1000).", caller()
+            )
+        count = _whole(size, "The number of agents", 0)
+        return count, {
+            name: checks.fitted(arrays[name], dtype, (count, *shape), f"The field {name!r}")
+            for name, (_, dtype, shape, _) in self._fields.items()
+        }
+
+    def _add(self, count: int, values: Mapping[str, Array]) -> None:
+        self._herd.add(count, {self._column(name): value for name, value in values.items()})
+
+    def _argument(self, value: ArrayLike) -> Array:
+        array = checks.numbers(value, "An argument")
+        shape = (len(self),) if array.ndim else ()
+        return checks.fitted(array, np.dtype(np.float64), shape, "An argument")
+
+    def _locate(self, target: object) -> int:
+        try:
+            return resolve(self._herd.chart, target)
+        except Unresolved as error:
+            raise RequestError(f"The crowd was asked for {error}", caller()) from None
+
+    def _placements(self, state: object) -> list[Node]:
+        chart = self._herd.chart
+        found = isinstance(state, type) and chart.index_of.get(state)
+        return [chart.nodes[index] for index in found or [self._locate(state)]]
+
+    def _marked(self, state: object, bit: int) -> Mask:
+        nodes = self._placements(state)
+        if nodes[0].index == ROOT:
+            problem = f"{nodes[0].name} is the machine itself.\nAsk about one of its states."
+            raise RequestError(problem, caller())
+        return reduce(operator.or_, (self._herd.marked(node.index, bit) for node in nodes))
+
+
+def _declared_owner(machine: type) -> type:
+    bases = (base for cls in machine.__mro__ for base in vars(cls).get("__orig_bases__", ()))
+    declared = (argument for base in bases for argument in typing.get_args(base))
+    return next((cls for cls in declared if isinstance(cls, type) and cls is not Any), object)
+
+
+def _whole(value: Any, what: str, least: float) -> int:
+    if not isinstance(value, int | np.integer) or value < least:
+        bound = f", {least} or more" if least >= 0 else ""
+        raise RequestError(f"{what} must be a whole number{bound}, not {value!r}.", caller())
+    return int(value)
+
+
+def _seconds(dt: float) -> float:
+    if not (hasattr(dt, "__float__") and np.ndim(dt) == 0 and 0.0 <= dt < math.inf):
+        refuse_dt(dt)
+    return float(dt)

@@ -1,0 +1,69 @@
+"""Users' values as numbers and arrays, checked before native code is let near them."""
+
+from typing import Any
+
+import numpy as np
+
+from moveset.crowd.layout import Array
+from moveset.errors import RequestError, caller
+
+_WIDTHS = {"b": 0, "u": 1, "i": 1, "f": 2}
+
+
+def is_numeric(dtype: np.dtype[Any]) -> bool:
+    sizes = (4, 8) if dtype.kind == "f" else (1, 2, 4, 8)
+    return dtype.kind in _WIDTHS and dtype.itemsize in sizes and dtype.isnative
+
+
+def numbers(value: object, what: str) -> Array:
+    """An array of any number of axes, which is `value` itself if that will do."""
+    try:
+        array = np.asarray(value, order="C")
+    except (ValueError, TypeError):
+        array = np.asarray(None)
+    if not is_numeric(array.dtype):
+        found = f"an array of {value.dtype}" if isinstance(value, np.ndarray) else repr(value)[:60]
+        raise RequestError(
+            f"{what} must be a number or an array of bools, ints, float32 or float64, not {found}.",
+            caller(),
+        )
+    return array
+
+
+def fitted(value: object, dtype: np.dtype[Any], shape: tuple[int, ...], what: str) -> Array:
+    """`value` spread over `shape`, as long as nothing is lost by storing it as `dtype`."""
+    array = numbers(value, what)
+    with np.errstate(invalid="ignore"):
+        stored = array.astype(dtype, copy=False)
+    if dtype.kind != "f" and stored is not array and not np.array_equal(stored, array):
+        raise RequestError(
+            f"{what} holds {dtype}, which these values do not fit.\n"
+            "Give it a wider type, such as 0.0 for floats, when the crowd is made.",
+            caller(),
+        )
+    try:
+        return np.broadcast_to(stored, shape)
+    except ValueError:
+        problem = f"{what} needs one value, or an array of shape {shape}, not {array.shape}."
+        raise RequestError(problem, caller()) from None
+
+
+def mask(where: object, size: int) -> Array:
+    """A new mask from a mask, an index or indices. None means all."""
+    if where is None:
+        return np.ones(size, np.bool_)
+    chosen = np.zeros(size, np.bool_)
+    index = np.asarray(where)
+    if index.dtype == np.bool_ and index.shape == (size,):
+        return index.copy()
+    if index.dtype.kind in "iu" and index.ndim <= 1:
+        if index.size and not (-size <= index.min() and index.max() < size):
+            raise RequestError(f"An index is out of range for {size:,} agents.", caller())
+        chosen[index] = True
+    elif index.shape != (0,) or index.dtype == np.bool_:
+        raise RequestError(
+            f"`where` must be a mask of {size:,} bools, or indices, "
+            f"not {index.dtype} of shape {index.shape}.",
+            caller(),
+        )
+    return chosen

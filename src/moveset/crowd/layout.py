@@ -1,0 +1,72 @@
+"""What a kernel needs to be given: its columns, and the other things in its context."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array = NDArray[Any]
+
+
+class Column(NamedTuple):
+    """One cell, or one row of cells, for each agent. `label` is its key in a snapshot."""
+
+    label: str
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...] = ()
+    fill: Any = 0
+
+
+class Slot(NamedTuple):
+    """An attribute of the context: one number, or where an array of them starts."""
+
+    name: str
+    dtype: str
+    is_array: bool
+
+
+@dataclass
+class Layout:
+    """Its keys are the names by which the kernel's source reaches each thing, as `c.name`."""
+
+    slots: dict[str, Slot] = field(default_factory=dict)
+    columns: dict[str, Column] = field(default_factory=dict)
+    # What is the same in every call: tables of the chart, and users' global arrays.
+    constants: dict[str, Array] = field(default_factory=dict)
+    _names: dict[str, str] = field(default_factory=dict)
+
+    def name(self, label: str) -> str:
+        """The name for a label, which may hold any of the user's text."""
+        if label not in self._names:
+            plain = "".join(c if c.isascii() and c.isalnum() else "_" for c in label[:60])
+            self._names[label] = f"{plain}_{len(self._names)}" if " " in label else label
+        return self._names[label]
+
+    def slot(self, label: str, dtype: DTypeLike, *, is_array: bool = False) -> str:
+        name = self.name(label)
+        self.slots[name] = Slot(name, np.dtype(dtype).name, is_array)
+        return name
+
+    def column(
+        self, label: str, dtype: DTypeLike, shape: tuple[int, ...] = (), fill: Any = 0
+    ) -> str:
+        name = self.slot(label, dtype, is_array=True)
+        self.columns[name] = Column(label, np.dtype(dtype), shape, fill)
+        return name
+
+    def constant(self, label: str, array: Array) -> str:
+        name = self.slot(label, array.dtype, is_array=True)
+        self.constants[name] = array
+        return name
+
+    def shared(self, label: str, value: Array) -> tuple[str, ...]:
+        """The names of a shared value and of the lengths of its axes."""
+        lengths = (self.slot(f"{label} axis {axis}", np.int64) for axis in range(value.ndim))
+        return self.slot(label, value.dtype, is_array=value.ndim > 0), *lengths
+
+    def filling(self, label: str, value: Array) -> Mapping[str, object]:
+        """What to put in the context for a shared value."""
+        contents = value if value.ndim else value.item(), *value.shape
+        return dict(zip(self.shared(label, value), contents, strict=True))

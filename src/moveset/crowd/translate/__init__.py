@@ -1,0 +1,1 @@
+"""From users' hooks, guards and helpers to source that works on columns."""

@@ -1,0 +1,234 @@
+"""Expressions. Each comes to a `Value`, whose kind follows Python's own rules for numbers."""
+
+import ast
+import re
+from abc import ABC, abstractmethod
+from functools import reduce
+from types import FunctionType
+from typing import Literal
+
+from moveset.authoring.declaration import is_state_class
+from moveset.crowd.tables import class_number
+from moveset.crowd.translate import library, members, verbs
+from moveset.crowd.translate.scope import Scope
+from moveset.crowd.translate.values import (
+    NONE,
+    NOTHING,
+    NUMBERS,
+    STATE,
+    Code,
+    Known,
+    Method,
+    Owner,
+    StateObject,
+    Super,
+    Unsupported,
+    Value,
+    Verb,
+    described,
+    join,
+    packed,
+    unpacked,
+    widened,
+)
+
+# What the caller wants of a function: its result, nothing, whether its result is true, or
+# whether a handler took the event.
+Use = Literal["value", "effect", "truth", "taken"]
+
+_ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*"}
+_DIVISIONS = {ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"}
+_BITWISE = {ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.LShift: "<<", ast.RShift: ">>"}
+_ORDERS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
+_NO_TRANSLATION = (
+    "Hooks may use numbers, tuples, arithmetic, if, for, while, math, random and plain functions."
+)
+
+
+def refusal(node: ast.AST) -> Unsupported:
+    words = re.sub("(?<!^)(?=[A-Z])", " ", type(node).__name__).lower()
+    shown = ast.unparse(node).partition("\n")[0][:60]
+    return Unsupported(f"run `{shown}` ({words}).\n{_NO_TRANSLATION}")
+
+
+class Expressions(ABC):
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+
+    @abstractmethod
+    def invoke(
+        self, function: FunctionType, args: list[Value], kwargs: dict[str, Value], use: Use
+    ) -> Value:
+        """A call to one of the user's own functions."""
+
+    def value(self, node: ast.expr, use: Use = "value") -> Value:
+        with self.scope.at(node.lineno):
+            return self._value(node, use)
+
+    def code(self, node: ast.expr) -> Code:
+        return self.scope.code(self.value(node))
+
+    def test(self, node: ast.expr) -> str:
+        """Source for whether the expression is true."""
+        if isinstance(node, ast.BoolOp):
+            word = " and " if isinstance(node.op, ast.And) else " or "
+            return f"({word.join(map(self.test, node.values))})"
+        code = self.scope.code(self.value(node, "truth"))
+        if code.kind in (STATE, NOTHING):
+            return f"({code.text} >= 0)"
+        return code.text if code.kind == "bool" else f"({self.scope.number(code).text} != 0)"
+
+    def attribute(self, holder: Value, name: str) -> Value:
+        found = members.read(self.scope, holder, name)
+        if not isinstance(found, property):
+            return found
+        receiver = holder.receiver if isinstance(holder, Super) else holder
+        return self.call(Known(found.fget), [receiver], {}, "value")
+
+    def call(self, callee: Value, args: list[Value], kwargs: dict[str, Value], use: Use) -> Value:
+        if isinstance(callee, Verb):
+            return verbs.call(self.scope, callee, args, kwargs)
+        if isinstance(callee, Method):
+            return self.call(Known(callee.function), [callee.receiver, *args], kwargs, use)
+        function = callee.value if isinstance(callee, Known) else None
+        if translate := library.translation_of(function):
+            if kwargs:
+                raise Unsupported(f"give keywords to {described(callee)}.\nPass them by position.")
+            return translate(self.scope, args)
+        if function is super:
+            return self._super()
+        # A function that the user has compiled with numba is read like any other.
+        function = getattr(function, "py_func", function)
+        module = str(getattr(function, "__module__", ""))
+        if function is object.__init__ or module.startswith("moveset.authoring."):
+            return NONE  # The hooks of `State` itself do nothing.
+        if not isinstance(function, FunctionType) or module.startswith("numpy"):
+            raise Unsupported(f"call {described(callee)}.\n{_NO_TRANSLATION}")
+        return self.invoke(function, args, kwargs, use)
+
+    def operate(self, left: Value, op: ast.operator, right: Value) -> Code:
+        a, b = self.scope.number(left), self.scope.number(right)
+        kind = join(join(a.kind, b.kind), "int")
+        if sign := _BITWISE.get(type(op)):
+            if a.kind == b.kind == "bool" and len(sign) == 1:
+                return Code(f"({a.text} {sign} {b.text})", "bool")
+            x, y = (self.scope.whole(side, f"with {sign}") for side in (a, b))
+            return Code(f"({x} {sign} {y})", "int")
+        a, b = (widened(side, "int") if side.kind == "bool" else side for side in (a, b))
+        if sign := _ARITHMETIC.get(type(op)):
+            return Code(f"({a.text} {sign} {b.text})", kind)
+        if sign := _DIVISIONS.get(type(op)):
+            text = f"({a.text} {sign} {library.divisor(self.scope, b)})"
+            return Code(text, "float" if sign == "/" else kind)
+        if not isinstance(op, ast.Pow):
+            raise Unsupported("multiply matrices.\nWork on one element at a time.")
+        if b.text.isdigit():
+            return Code(f"({a.text} ** {b.text})", kind)
+        return Code(f"({widened(a, 'float').text} ** {widened(b, 'float').text})", "float")
+
+    def _value(self, node: ast.expr, use: Use) -> Value:
+        scope = self.scope
+        match node:
+            case ast.Constant(value=constant):
+                return scope.known(constant)
+            case ast.Name(id=name):
+                return scope.look_up(name)
+            case ast.Attribute(value=holder, attr=name):
+                return self.attribute(self.value(holder), name)
+            case ast.Subscript(value=holder, slice=index):
+                return self._element(self.value(holder), self.value(index))
+            case ast.Tuple(elts=[_, *_] as items) | ast.List(elts=[_, *_] as items):
+                return packed(map(self.code, items))
+            case ast.BinOp(left=left, op=op, right=right):
+                return self.operate(self.value(left), op, self.value(right))
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                return Code(f"(not {self.test(operand)})", "bool")
+            case ast.UnaryOp(op=ast.Invert(), operand=operand):
+                return Code(f"(~{scope.whole(self.value(operand), 'with ~')})", "int")
+            case ast.UnaryOp(op=op, operand=operand):
+                number = scope.number(self.value(operand))
+                number = widened(number, join(number.kind, "int"))
+                return Code(f"(-{number.text})", number.kind) if type(op) is ast.USub else number
+            case ast.BoolOp() if use in ("truth", "effect"):
+                return Code(self.test(node), "bool")
+            case ast.BoolOp(op=op, values=operands):
+                numbers = _alike([scope.number(self.value(operand)) for operand in operands])
+                word = " and " if isinstance(op, ast.And) else " or "
+                return Code(f"({word.join(n.text for n in numbers)})", numbers[0].kind)
+            case ast.IfExp(test=test, body=body, orelse=otherwise):
+                yes, no = _alike([self.code(body), self.code(otherwise)])
+                return Code(f"({yes.text} if {self.test(test)} else {no.text})", yes.kind)
+            case ast.Compare(left=left, ops=ops, comparators=rights):
+                return Code(self._compare([self.value(n) for n in (left, *rights)], ops), "bool")
+            case ast.Call(func=callee, args=args, keywords=named) if all(k.arg for k in named):
+                function = self.value(callee)
+                positional = [value for arg in args for value in self._spread(arg)]
+                keywords = {str(keyword.arg): self.value(keyword.value) for keyword in named}
+                return self.call(function, positional, keywords, use)
+        raise refusal(node)
+
+    def _spread(self, argument: ast.expr) -> tuple[Value, ...]:
+        match argument:
+            case ast.Starred(value=ast.Name() as name) if type(self.code(name).kind) is tuple:
+                return unpacked(self.code(name))
+        return (self.value(argument),)
+
+    def _element(self, holder: Value, index: Value) -> Value:
+        if isinstance(holder, StateObject) and isinstance(index, Known):
+            return StateObject(self.scope.locate(index.value, holder.index))
+        return members.element(self.scope, self.scope.code(holder), index)
+
+    def _super(self) -> Super:
+        code = self.scope.stack[-1].__code__
+        if "__class__" in code.co_freevars and code.co_argcount:
+            receiver, cls = map(self.scope.look_up, (code.co_varnames[0], "__class__"))
+            if isinstance(receiver, Owner | StateObject) and isinstance(cls, Known):
+                return Super(receiver, cls.value)
+        raise Unsupported("use super() here.\nCall the base's function by its class's name.")
+
+    def _compare(self, operands: list[Value], ops: list[ast.cmpop]) -> str:
+        left, right = operands[0], operands[-1]
+        if len(ops) == 1 and isinstance(ops[0], ast.In | ast.NotIn):
+            options = self.scope.code(right)
+            if not isinstance(options.kind, tuple):
+                raise Unsupported(f"search {described(options)}.\nUse a loop.")
+            even = members.uniform(packed([self.scope.code(left), *unpacked(options)]))
+            wanted, *among = (
+                self._class(item) if item.kind == STATE else item.text for item in unpacked(even)
+            )
+            word = "in" if isinstance(ops[0], ast.In) else "not in"
+            return f"({wanted} {word} ({', '.join(among)},))"
+        if len(ops) == 1 and isinstance(ops[0], ast.Is | ast.IsNot | ast.Eq | ast.NotEq):
+            same = self._same(left, right)
+            return same if isinstance(ops[0], ast.Is | ast.Eq) else f"(not {same})"
+        if not all(type(op) in _ORDERS for op in ops):
+            raise Unsupported("chain `is` or `in`.\nJoin the tests with `and`.")
+        first, *rest = (self.scope.number(operand).text for operand in operands)
+        steps = (f" {_ORDERS[type(op)]} {text}" for op, text in zip(ops, rest, strict=True))
+        return f"({first}{''.join(steps)})"
+
+    def _same(self, left: Value, right: Value) -> str:
+        if isinstance(left, Known) and isinstance(right, Known):
+            return str(bool(left.value == right.value))
+        kinds = [side.kind if isinstance(side, Code) else None for side in (left, right)]
+        if STATE in kinds and not any(kind in NUMBERS for kind in kinds):
+            return f"({self._class(left)} == {self._class(right)})"
+        if NOTHING in kinds:
+            return str(kinds[0] == kinds[1])
+        if all(isinstance(kind, tuple) for kind in kinds):
+            a, b = _alike([self.scope.code(left), self.scope.code(right)])
+        else:
+            a, b = self.scope.number(left), self.scope.number(right)
+        return f"({a.text} == {b.text})"
+
+    def _class(self, state: Value) -> str:
+        """A number for the class itself, which may be nested in several places."""
+        if isinstance(state, Known) and is_state_class(state.value):
+            return str(class_number(self.scope.unit.chart, state.value))
+        code = self.scope.code(state)
+        return f"c.classes[{widened(code, join(code.kind, STATE)).text} + 1]"
+
+
+def _alike(codes: list[Code]) -> list[Code]:
+    kind = reduce(join, (code.kind for code in codes))
+    return [widened(code, kind) for code in codes]

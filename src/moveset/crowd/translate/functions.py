@@ -1,0 +1,295 @@
+"""Users' functions, each written out anew for the things that it is called with."""
+
+import ast
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import reduce
+from types import FunctionType
+
+from moveset.crowd.translate import members
+from moveset.crowd.translate.expressions import Expressions, Use, refusal
+from moveset.crowd.translate.scope import Scope
+from moveset.crowd.translate.sources import definition_of
+from moveset.crowd.translate.unit import Line
+from moveset.crowd.translate.values import (
+    NONE,
+    NOTHING,
+    Code,
+    Grid,
+    Kind,
+    Known,
+    Unsupported,
+    Value,
+    described,
+    join,
+    packed,
+    unpacked,
+)
+
+Names = dict[str, Value]
+
+# What a function that gives no result comes to, for each use.
+_SILENCE = {"value": NONE.text, "effect": "None", "truth": "False", "taken": "True"}
+
+
+def _local(name: str) -> str:
+    """The kernel's own names never end in an underscore."""
+    return f"{name}_"
+
+
+class Body(Expressions):
+    """One function's statements. `scope.names` follows the kind of each variable, line by line."""
+
+    def __init__(self, scope: Scope, use: Use = "value") -> None:
+        super().__init__(scope)
+        self.use = use
+        self.lines: list[Line] = []
+        self.results: list[Kind] = []
+        self._depth = 0
+        # For each loop under way: the names at each `break` and `continue`.
+        self._jumps: list[list[Names]] = []
+
+    def invoke(
+        self, function: FunctionType, args: list[Value], kwargs: dict[str, Value], use: Use
+    ) -> Value:
+        if inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function):
+            raise Unsupported(f"run {function.__name__}, which yields.\nUse states and `after`.")
+        inner = Body(self.scope.inside(function), use)
+        given = self._bind(function, args, kwargs)
+        passed = {name: value for name, value in given.items() if isinstance(value, Code)}
+        node = definition_of(function)
+        inner.scope.names = given | {n: Code(_local(n), v.kind) for n, v in passed.items()}
+        if isinstance(node, ast.Lambda):
+            body: list[ast.stmt] = [ast.copy_location(ast.Return(node.body), node.body)]
+        else:
+            body = node.body
+        with inner.scope.at(node.lineno):
+            if inner.block(body):
+                inner.finish(None)
+            kind = reduce(join, inner.results) if inner.results else NOTHING
+        name = self.scope.unit.define(function.__name__, list(map(_local, passed)), inner.lines)
+        return Code(f"{name}({', '.join(['c', 'i', *(v.text for v in passed.values())])})", kind)
+
+    def block(self, statements: list[ast.stmt]) -> bool:
+        """Returns whether the end of the block can be reached."""
+        for statement in statements:
+            with self.scope.at(statement.lineno):
+                if not self._statement(statement):
+                    return False
+        return True
+
+    def finish(self, result: ast.expr | None) -> None:
+        code = Code(_SILENCE[self.use], NOTHING if self.use in ("value", "effect") else "bool")
+        if result is not None and self.use == "effect":
+            self._evaluate(result)
+        elif result is not None and self.use == "truth":
+            code = Code(self.test(result), "bool")
+        elif result is not None:
+            found = self.scope.code(self.value(result, self.use))
+            if self.use == "value" or found.kind == "bool":
+                code = found
+            else:
+                self._line(found.text)
+        self.results.append(code.kind)
+        self._line(f"return {code.text}")
+
+    def _bind(self, function: FunctionType, args: list[Value], kwargs: Names) -> Names:
+        signature = inspect.signature(function, follow_wrapped=False)
+        try:
+            given = signature.bind(*args, **kwargs).arguments
+        except TypeError as error:
+            raise Unsupported(f"call {function.__name__}{signature}: {error}.") from None
+        names: Names = {}
+        for name, parameter in signature.parameters.items():
+            if parameter.kind is parameter.VAR_POSITIONAL and name in given:
+                names[name] = packed(map(self.scope.code, given[name]))
+            elif parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+                names[name] = given[name] if name in given else self.scope.known(parameter.default)
+        return names
+
+    def _line(self, text: str) -> None:
+        self.lines.append(Line("    " * self._depth + text, self.scope.place))
+
+    @contextmanager
+    def _under(self, header: str) -> Iterator[None]:
+        self._line(f"{header}:")
+        length = len(self.lines)
+        self._depth += 1
+        yield
+        if len(self.lines) == length:
+            self._line("pass")
+        self._depth -= 1
+
+    def _statement(self, node: ast.stmt) -> bool:
+        match node:
+            case ast.Pass() | ast.Expr(value=ast.Constant()) | ast.AnnAssign(value=None):
+                pass
+            case ast.Expr(value=expression):
+                self._evaluate(expression)
+            case ast.Assign(targets=[target], value=expression):
+                self._assign(target, self.value(expression))
+            case ast.AnnAssign(target=target, value=ast.expr() as expression):
+                self._assign(target, self.value(expression))
+            case ast.Assign(targets=targets, value=expression):
+                held = self._hold(self.value(expression))
+                for each in targets:
+                    self._assign(each, held)
+            case ast.AugAssign():
+                self._augment(node)
+            case ast.If():
+                return self._branch(node)
+            case ast.While(test=test, orelse=[]):
+                self._loop(node.body, lambda: f"while {self.test(test)}", lambda: None)
+                is_endless = isinstance(test, ast.Constant) and bool(test.value)
+                return not is_endless or any(isinstance(n, ast.Break) for n in ast.walk(node))
+            case ast.For(orelse=[]):
+                self._for(node)
+            case ast.Return(value=result):
+                self.finish(result)
+                return False
+            case ast.Break() | ast.Continue():
+                self._jumps[-1].append(dict(self.scope.names))
+                self._line(ast.unparse(node))
+                return False
+            case _:
+                raise refusal(node)
+        return True
+
+    def _evaluate(self, node: ast.expr) -> None:
+        match node:
+            case ast.Call(
+                func=ast.Name(id="setattr"), args=[holder, ast.Constant(str(name)), expression]
+            ):
+                self._set(self.value(holder), name, self.value(expression))
+            case _ if isinstance(code := self.value(node, "effect"), Code) and code != NONE:
+                self._line(code.text)
+
+    def _hold(self, value: Value) -> Value:
+        """Work a value out now, for use more than once."""
+        if not isinstance(value, Code):
+            return value
+        name = f"held{len(self.lines)}"
+        self._line(f"{name} = {value.text}")
+        return Code(name, value.kind)
+
+    def _assign(self, target: ast.expr, value: Value) -> None:
+        scope = self.scope
+        match target:
+            case ast.Name(id=name):
+                if isinstance(value, Known) and isinstance(value.value, type):
+                    value = self._state_or_class(value)
+                if isinstance(value, Code):
+                    self._line(f"{_local(name)} = {value.text}")
+                    value = Code(_local(name), value.kind)
+                scope.names[name] = value
+            case ast.Attribute(value=holder, attr=name):
+                self._set(self.value(holder), name, value)
+            case ast.Subscript(value=holder, slice=index):
+                self._line(
+                    members.write_element(scope, self.code(holder), self.value(index), value)
+                )
+            case ast.Tuple(elts=targets) | ast.List(elts=targets):
+                held = scope.code(self._hold(scope.code(value)))
+                for each, item in zip(targets, self._items(held, len(targets)), strict=True):
+                    self._assign(each, item)
+            case _:
+                raise refusal(target)
+
+    def _state_or_class(self, cls: Known) -> Value:
+        """A variable may hold one state or another, so the choice is left until it runs."""
+        return self.scope.code(cls) if cls.value in self.scope.unit.chart.index_of else cls
+
+    def _items(self, held: Code, count: int) -> tuple[Code, ...]:
+        if isinstance(held.kind, Grid):
+            problem = f"An array that is unpacked does not have {count} elements"
+            test = f"int({held.kind.shape[0]} == {count})"
+            self._line(self.scope.checked("nonzero", ValueError, problem, test))
+            return tuple(members.row(held, str(position)) for position in range(count))
+        if not isinstance(held.kind, tuple) or len(held.kind) != count:
+            raise Unsupported(f"unpack {described(held)} into {count} names.")
+        return unpacked(held)
+
+    def _set(self, holder: Value, name: str, value: Value) -> None:
+        if setter := members.setter(self.scope, holder, name):
+            self._line(self.scope.code(self.invoke(setter, [holder, value], {}, "effect")).text)
+        else:
+            self._line(members.write(self.scope, holder, name, value))
+
+    def _augment(self, node: ast.AugAssign) -> None:
+        if not isinstance(node.target, ast.Subscript):
+            result = self.operate(self.value(node.target), node.op, self.value(node.value))
+            self._assign(node.target, result)
+            return
+        array, index = self.code(node.target.value), self._hold(self.value(node.target.slice))
+        old = members.element(self.scope, array, index)
+        result = self.operate(old, node.op, self.value(node.value))
+        self._line(members.write_element(self.scope, array, index, result))
+
+    def _branch(self, node: ast.If, word: str = "if") -> bool:
+        before, ends = dict(self.scope.names), []
+        with self._under(f"{word} {self.test(node.test)}"):
+            ends += [self.scope.names] if self.block(node.body) else []
+        self.scope.names = before
+        match node.orelse:
+            case []:
+                goes_on = True
+            case [ast.If() as other]:
+                with self.scope.at(other.lineno):
+                    goes_on = self._branch(other, "elif")
+            case _:
+                with self._under("else"):
+                    goes_on = self.block(node.orelse)
+        ends += [self.scope.names] if goes_on else []
+        self.scope.names = _merged(ends)
+        return bool(ends)
+
+    def _for(self, node: ast.For) -> None:
+        step = f"step{len(self.lines)}"
+        match node.iter:
+            case ast.Call(func=ast.Name(id="range"), args=[_, *_] as bounds, keywords=[]):
+                texts = (self.scope.whole(self.value(bound), "in range()") for bound in bounds)
+                over, item = f"range({', '.join(texts)})", Code(step, "int")
+            case _:
+                items = self.scope.code(self._hold(self.code(node.iter)))
+                if isinstance(items.kind, Grid):
+                    over, item = f"range({items.kind.shape[0]})", members.row(items, step)
+                elif isinstance(items.kind, tuple):
+                    over, item = members.uniform(items).text, Code(step, reduce(join, items.kind))
+                else:
+                    raise Unsupported(f"loop over {described(items)}.\nUse range().")
+        self._loop(
+            node.body, lambda: f"for {step} in {over}", lambda: self._assign(node.target, item)
+        )
+
+    def _loop(
+        self, body: list[ast.stmt], header: Callable[[], str], begin: Callable[[], None]
+    ) -> None:
+        """A later turn may find a variable wider than the first did, so try until none does."""
+        lines, results = len(self.lines), len(self.results)
+        while True:
+            before = dict(self.scope.names)
+            self._jumps.append([before])
+            with self._under(header()):
+                begin()
+                reaches_end = self.block(body)
+            self.scope.names = _merged(self._jumps.pop() + [self.scope.names] * reaches_end)
+            if self.scope.names == before:
+                return
+            del self.lines[lines:], self.results[results:]
+
+
+def _merged(ways: list[Names]) -> Names:
+    """The names where several ways through the code meet."""
+    names: Names = {}
+    for way in ways:
+        for name, value in way.items():
+            other = names.setdefault(name, value)
+            if isinstance(value, Code) and isinstance(other, Code):
+                names[name] = Code(value.text, join(value.kind, other.kind))
+            elif value != other:
+                raise Unsupported(
+                    f"let {name!r} be {described(other)} one way and {described(value)} another.\n"
+                    "Use each where it is chosen."
+                )
+    return names

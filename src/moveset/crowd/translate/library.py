@@ -1,0 +1,173 @@
+"""The functions of Python, `math`, `random` and NumPy that a crowd can call."""
+
+import math
+import random
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+
+from moveset.crowd.translate import members
+from moveset.crowd.translate.scope import Scope
+from moveset.crowd.translate.values import (
+    Code,
+    Grid,
+    Unsupported,
+    Value,
+    described,
+    join,
+    unpacked,
+    widened,
+)
+
+Translation = Callable[[Scope, list[Value]], Code]
+
+
+def translation_of(function: object) -> Translation | None:
+    return next((found for known, found in _LIBRARY if known is function), None)
+
+
+def divisor(scope: Scope, code: Code) -> str:
+    if code.text.replace(".", "").isdigit() and float(code.text):
+        return code.text
+    return scope.checked("nonzero", ZeroDivisionError, "Division by zero", code.text)
+
+
+def _count(args: list[Value], *allowed: int) -> None:
+    if len(args) not in allowed:
+        takes = " or ".join(map(str, allowed))
+        raise Unsupported(f"give this function {len(args)} arguments.\nGive it {takes}.")
+
+
+def _formula(template: str, kind: str = "float", defaults: tuple[str, ...] = ()) -> Translation:
+    """A function of floats. Each argument stands once in `template`, and in order."""
+    count = template.count("{}")
+
+    def translate(scope: Scope, args: list[Value]) -> Code:
+        _count(args, *range(count - len(defaults), count + 1))
+        texts = [widened(scope.number(arg), "float").text for arg in args]
+        return Code(template.format(*texts, *defaults[len(defaults) - count + len(args) :]), kind)
+
+    return translate
+
+
+def _to_int(name: str) -> Translation:
+    def translate(scope: Scope, args: list[Value]) -> Code:
+        if name == "round" and len(args) == 2:
+            number, digits = scope.number(args[0]), scope.whole(args[1], "as a count of digits")
+            return Code(f"round({widened(number, 'float').text}, {digits})", "float")
+        _count(args, 1)
+        number = scope.number(args[0])
+        if number.kind != "float":
+            return widened(number, "int")
+        problem = "A float is too large, or too far from a number, to be an int"
+        return Code(
+            f"{name}({scope.checked('finite', OverflowError, problem, number.text)})", "int"
+        )
+
+    return translate
+
+
+def _abs(scope: Scope, args: list[Value]) -> Code:
+    _count(args, 1)
+    number = scope.number(args[0])
+    number = widened(number, join(number.kind, "int"))
+    return Code(f"abs({number.text})", number.kind)
+
+
+def _extreme(name: str) -> Translation:
+    def translate(scope: Scope, args: list[Value]) -> Code:
+        if len(args) == 1 and isinstance(args[0], Code) and args[0].items:
+            args = list(args[0].items)
+        if len(args) < 2:
+            raise Unsupported(f"take the {name} of a collection.\nGive it two or more numbers.")
+        numbers = [scope.number(arg) for arg in args]
+        kind = reduce(join, (number.kind for number in numbers))
+        return Code(f"{name}({', '.join(widened(n, kind).text for n in numbers)})", kind)
+
+    return translate
+
+
+def _clip(scope: Scope, args: list[Value]) -> Code:
+    _count(args, 3)
+    return _extreme("min")(scope, [_extreme("max")(scope, args[:2]), args[2]])
+
+
+def _len(scope: Scope, args: list[Value]) -> Code:
+    _count(args, 1)
+    kind = scope.code(args[0]).kind
+    if isinstance(kind, str):
+        raise Unsupported(f"take the length of {described(kind)}.")
+    return Code(kind.shape[0] if isinstance(kind, Grid) else str(len(kind)), "int")
+
+
+def _distance(scope: Scope, args: list[Value]) -> Code:
+    _count(args, 2)
+    points = [scope.code(arg) for arg in args]
+    if not all(isinstance(point.kind, tuple) and len(point.kind) == 2 for point in points):
+        raise Unsupported("take this distance.\nGive math.dist two pairs, or use math.hypot.")
+    gaps = (f"{a.text} - {b.text}" for a, b in zip(*map(unpacked, points), strict=True))
+    return Code(f"math.hypot({', '.join(f'float({gap})' for gap in gaps)})", "float")
+
+
+def _integers(includes_end: bool) -> Translation:
+    def translate(scope: Scope, args: list[Value]) -> Code:
+        _count(args, *([2] if includes_end else [1, 2]))
+        low, high = ["0", *(scope.whole(arg, "as a bound") for arg in args)][-2:]
+        high += " + 1" if includes_end else ""
+        problem = "A random integer is wanted from an empty range"
+        return Code(scope.checked("between", ValueError, problem, low, high), "int")
+
+    return translate
+
+
+def _choice(scope: Scope, args: list[Value]) -> Code:
+    position = _integers(includes_end=False)(scope, [_len(scope, args)])
+    return members.element(scope, scope.code(args[0]), position)
+
+
+_UNARY = "sqrt exp expm1 log2 log10 log1p sin cos tan sinh cosh tanh fabs degrees radians".split()
+_INVERSES = "sin cos tan sinh cosh tanh".split()
+_LIBRARY: list[tuple[object, Translation]] = [
+    (abs, _abs),
+    (min, _extreme("min")),
+    (max, _extreme("max")),
+    (len, _len),
+    (int, _to_int("int")),
+    (round, _to_int("round")),
+    (float, _formula("({})")),
+    (bool, _formula("({} != 0.0)", "bool")),
+    *((getattr(math, name), _to_int(f"math.{name}")) for name in ("floor", "ceil", "trunc")),
+    *((getattr(m, name), _formula(f"math.{name}({{}})")) for m in (math, np) for name in _UNARY),
+    *((getattr(math, f"a{name}"), _formula(f"math.a{name}({{}})")) for name in _INVERSES),
+    *((getattr(np, f"arc{name}"), _formula(f"math.a{name}({{}})")) for name in _INVERSES),
+    *((getattr(math, n), _formula(f"math.{n}({{}})")) for n in ("erf", "erfc", "gamma", "lgamma")),
+    *(
+        (getattr(module, name), _formula(f"math.{name}({{}})", "bool"))
+        for module in (math, np)
+        for name in ("isnan", "isinf", "isfinite")
+    ),
+    *(
+        (getattr(module, name), _formula(f"math.{name}({{}}, {{}})"))
+        for module in (math, np)
+        for name in ("hypot", "copysign")
+    ),
+    *((function, _formula("math.atan2({}, {})")) for function in (math.atan2, np.arctan2)),
+    *((function, _formula("({} ** {})")) for function in (math.pow, pow)),
+    (math.log, _formula("(math.log({}) / math.log({}))", defaults=("math.e",))),
+    (math.fmod, _formula("np.fmod({}, {})")),
+    (math.cbrt, _formula("np.cbrt({})")),
+    (math.exp2, _formula("(2.0 ** {})")),
+    (math.dist, _distance),
+    *((getattr(np, n), _formula(f"np.{n}({{}})")) for n in ("log", "floor", "ceil", "sign")),
+    (np.abs, _abs),
+    (np.clip, _clip),
+    (random.random, _formula("draw(c, i)")),
+    (random.uniform, _formula("uniform(c, i, {}, {})")),
+    (random.gauss, _formula("gauss(c, i, {}, {})", defaults=("0.0", "1.0"))),
+    (random.normalvariate, _formula("gauss(c, i, {}, {})", defaults=("0.0", "1.0"))),
+    (random.expovariate, _formula("(-math.log(1.0 - draw(c, i)) / {})", defaults=("1.0",))),
+    (random.randint, _integers(includes_end=True)),
+    (random.randrange, _integers(includes_end=False)),
+    (random.choice, _choice),
+]

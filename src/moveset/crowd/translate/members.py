@@ -1,0 +1,261 @@
+"""Attributes and elements: of the owner, of states, of modules, of tuples and of arrays."""
+
+import dataclasses
+import math
+from enum import Enum
+from functools import reduce
+from inspect import getattr_static
+from types import FunctionType, ModuleType
+
+import numpy as np
+
+from moveset.authoring.inspection import MACHINE_NAMES, STATE_NAMES
+from moveset.chart.model import ROOT
+from moveset.crowd.translate.scope import Scope
+from moveset.crowd.translate.unit import is_active
+from moveset.crowd.translate.values import (
+    NONE,
+    NOTHING,
+    NUMBERS,
+    STATE,
+    Code,
+    Grid,
+    Known,
+    Method,
+    Owner,
+    StateObject,
+    Super,
+    Unsupported,
+    Value,
+    Verb,
+    described,
+    join,
+    kind_of,
+    literal,
+    packed,
+    unpacked,
+    widened,
+)
+from moveset.errors import suggest
+
+_ABSENT = object()
+_DTYPES = {"bool": np.bool_, "int": np.int64, "float": np.float64, STATE: np.int16}
+
+
+def read(scope: Scope, holder: Value, name: str) -> Value | property:
+    """The attribute, or the property that the caller must run to get it."""
+    match holder:
+        case Owner():
+            return _of_owner(scope, name)
+        case StateObject(index):
+            return _of_state(scope, index, name)
+        case Super(receiver, after):
+            classes = _class_of(scope, receiver).__mro__
+            bases = classes[classes.index(after) + 1 :]
+            if members := [vars(base)[name] for base in bases if name in vars(base)]:
+                return of_class(scope, receiver, members[0])
+        case Known(value) if _is_fixed(value) and hasattr(value, name):
+            return scope.known(getattr(value, name))
+        case Known(value) if not _is_fixed(value):
+            raise Unsupported(
+                f"read .{name} of {described(holder)}, which may change as it runs.\n"
+                "Pass the value to the crowd in shared={...}, and read it from the owner."
+            )
+        case Code(kind=Grid(shape=shape)) if name == "shape":
+            return packed(Code(length, "int") for length in shape)
+    raise Unsupported(f"read .{name} of {described(holder)}.")
+
+
+def setter(scope: Scope, holder: Value, name: str) -> FunctionType | None:
+    if isinstance(holder, Owner | StateObject):
+        member = getattr_static(_class_of(scope, holder), name, None)
+        if isinstance(member, property) and name not in STATE_NAMES:
+            return member.fset if isinstance(member.fset, FunctionType) else None
+    return None
+
+
+def write(scope: Scope, holder: Value, name: str, value: Value) -> str:
+    """The statement that sets an attribute."""
+    if isinstance(holder, StateObject):
+        return _write_state(scope, holder.index, name, scope.code(value))
+    if not isinstance(holder, Owner):
+        raise Unsupported(
+            f"set .{name} of {described(holder)}, since agents run side by side.\n"
+            "Set a field of the owner, and read its column after the frame."
+        )
+    model = scope.unit.model
+    if name in model.shared:
+        raise Unsupported(f"set {name!r}, which all agents share.\nSet it between frames.")
+    if name not in model.fields:
+        raise _no_field(scope, name)
+    cell = _of_owner(scope, name)
+    assert isinstance(cell, Code)
+    if isinstance(cell.kind, Grid):
+        raise Unsupported(f"replace the whole of {name!r}.\nSet each element: {name}[0] = ...")
+    return _store(scope, cell, value, f"the field {name!r}")
+
+
+def element(scope: Scope, holder: Code, index: Value) -> Code:
+    if isinstance(index, Code) and isinstance(index.kind, tuple):
+        return reduce(lambda part, one: element(scope, part, one), unpacked(index), holder)
+    position = scope.whole(index, "as an index")
+    if isinstance(holder.kind, Grid):
+        problem = "An index is out of range"
+        return row(
+            holder, scope.checked("within", IndexError, problem, position, holder.kind.shape[0])
+        )
+    if not isinstance(holder.kind, tuple):
+        raise Unsupported(f"index {described(holder)}.")
+    items = unpacked(holder)
+    if position.isdigit() and int(position) < len(items):
+        return items[int(position)]
+    even = uniform(holder)
+    assert isinstance(even.kind, tuple)
+    at = scope.checked("within", IndexError, "An index is out of range", position, str(len(items)))
+    return Code(f"{even.text}[{at}]", even.kind[0])
+
+
+def write_element(scope: Scope, holder: Code, index: Value, value: Value) -> str:
+    if not (isinstance(holder.kind, Grid) and holder.kind.writable):
+        raise Unsupported(
+            "write into a tuple or a shared array, since agents run side by side.\n"
+            "Set a field of the owner, and read its column after the frame."
+        )
+    return _store(scope, scope.number(element(scope, holder, index)), value, "this field")
+
+
+def row(array: Code, position: str) -> Code:
+    """The element or the smaller array at a position that is known to be in range."""
+    assert isinstance(array.kind, Grid)
+    rest = array.kind.shape[1:]
+    offset = " * ".join([position, *rest])
+    offset = offset if array.text == "0" else f"{array.text} + {offset}"
+    if rest:
+        return Code(f"({offset})", dataclasses.replace(array.kind, shape=rest))
+    return Code(f"c.{array.kind.slot}[{offset}]", kind_of(array.kind.dtype))
+
+
+def uniform(items: Code) -> Code:
+    """A tuple with all its items of one kind, as a loop or a computed index needs."""
+    assert isinstance(items.kind, tuple)
+    return widened(items, (reduce(join, items.kind),) * len(items.kind))
+
+
+def previous(scope: Scope, index: int) -> Code:
+    if not scope.unit.chart.nodes[index].children:
+        return Code(NONE.text, STATE)
+    scope.unit.remembering.add(index)
+    return Code(f"previous(c, i, {index})", STATE)
+
+
+def _store(scope: Scope, cell: Code, value: Value, what: str) -> str:
+    code = scope.number(value)
+    if join(cell.kind, code.kind) != cell.kind:
+        example = {"int": "0", "float": "0.0"}[str(code.kind)]
+        raise Unsupported(
+            f"put {described(code)} in {what}, which holds {cell.kind}s.\n"
+            f"Give the field as {code.kind}s, such as {example}, or wrap the value in {cell.kind}()."
+        )
+    return f"{cell.text} = {widened(code, cell.kind).text}"
+
+
+def _class_of(scope: Scope, holder: Owner | StateObject) -> type:
+    model = scope.unit.model
+    return model.owner if isinstance(holder, Owner) else model.chart.nodes[holder.index].cls
+
+
+def _is_fixed(value: object) -> bool:
+    is_frozen = getattr(getattr(value, "__dataclass_params__", None), "frozen", False)
+    return is_frozen or isinstance(value, ModuleType | type | tuple | Enum)
+
+
+def of_class(scope: Scope, holder: Owner | StateObject, member: object) -> Value | property:
+    if isinstance(member, property):
+        return member
+    if isinstance(member, FunctionType):
+        return Method(member, holder)
+    if isinstance(member, classmethod) and isinstance(member.__func__, FunctionType):
+        return Method(member.__func__, Known(_class_of(scope, holder)))
+    return scope.known(member.__func__ if isinstance(member, staticmethod) else member)
+
+
+def _of_owner(scope: Scope, name: str) -> Value | property:
+    model = scope.unit.model
+    if column := model.fields.get(name):
+        slot = scope.unit.layout.column(*column)
+        if not column.shape:
+            return Code(f"c.{slot}[i]", kind_of(column.dtype))
+        shape = tuple(map(str, column.shape))
+        return Code(f"i * {math.prod(column.shape)}", Grid(slot, column.dtype, shape, True))
+    if name in model.shared:
+        return scope.shared(f"shared {name}", model.shared[name])
+    member = getattr_static(model.owner, name, _ABSENT)
+    if member is _ABSENT or type(member).__name__ == "member_descriptor":
+        raise _no_field(scope, name)
+    return of_class(scope, Owner(), member)
+
+
+def _no_field(scope: Scope, name: str) -> Unsupported:
+    model = scope.unit.model
+    return Unsupported(
+        f"use the owner's {name!r}, which is not one of its fields.\n"
+        f"Pass {name}=... to Crowd, or pass the class that has it as owner=."
+        + suggest(name, [*model.fields, *model.shared])
+    )
+
+
+def _of_state(scope: Scope, index: int, name: str) -> Value | property:
+    unit = scope.unit
+    node = unit.chart.nodes[index]
+    match name:
+        case "owner":
+            return Owner()
+        case "parent":
+            return StateObject(node.parent) if index != ROOT else NONE
+        case "machine":
+            return StateObject(ROOT)
+        case "elapsed":
+            return Code(f"({unit.elapsed(node)} if {is_active(node)} else 0.0)", "float")
+        case "current":
+            return Code(f"current(c, i, {index})", STATE)
+        case "previous":
+            return previous(scope, index)
+        case "came_from":
+            raise Unsupported("read came_from.\nUse self.parent.previous.")
+    if name in STATE_NAMES or (index == ROOT and name in MACHINE_NAMES):
+        return Verb(name, index)
+    if (index, name) in unit.attributes:
+        return _attribute(scope, index, name)
+    member = getattr_static(node.cls, name, _ABSENT)
+    if member is _ABSENT:
+        known = [other for state, other in unit.attributes if state == index]
+        raise Unsupported(
+            f"read {unit.chart.title(index)}.{name}, which has no first value.\n"
+            f"Set it in enter, or on the class.{suggest(name, known)}"
+        )
+    return of_class(scope, StateObject(index), member)
+
+
+def _attribute(scope: Scope, index: int, name: str) -> Code:
+    chart, kind = scope.unit.chart, scope.unit.attributes[index, name]
+    first = getattr_static(chart.nodes[index].cls, name, None)
+    fill = 0 if first is None else first
+    if kind in (STATE, NOTHING):
+        kind, fill = STATE, -1 if first is None else scope.locate(first, index)
+    label = f"attribute {chart.title(index)}.{name}"
+    return Code(f"c.{scope.unit.layout.column(label, _DTYPES[str(kind)], fill=fill)}[i]", kind)
+
+
+def _write_state(scope: Scope, index: int, name: str, code: Code) -> str:
+    unit = scope.unit
+    if name in STATE_NAMES:
+        raise Unsupported(f"set {name!r}, which Moveset reserves.\nUse another name.")
+    kind = unit.attributes.get((index, name))
+    if kind is None:
+        first = getattr_static(unit.chart.nodes[index].cls, name, _ABSENT)
+        kind = code.kind if first is _ABSENT else (literal(first) or scope.code(Known(first))).kind
+    kind = join(kind, code.kind)
+    if kind not in (*NUMBERS, STATE, NOTHING):
+        raise Unsupported(f"keep {described(kind)} in .{name}.\nKeep each number in an attribute.")
+    unit.attributes[index, name] = kind
+    return f"{_attribute(scope, index, name).text} = {widened(code, kind).text}"

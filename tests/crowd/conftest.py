@@ -1,0 +1,19 @@
+import pytest
+
+from tests.crowd import uncompiled
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("MOVESET_CACHE", str(tmp_path_factory.getbasetemp() / "crowd-cache"))
+
+
+@pytest.fixture(autouse=True)
+def _uncompiled_unless_asked(request, monkeypatch):
+    if "compiled" not in request.fixturenames:
+        monkeypatch.setattr("moveset.crowd.native.load", uncompiled.load)
+
+
+@pytest.fixture
+def compiled():
+    """Crowds made in this test are compiled, which takes seconds each."""

@@ -1,0 +1,20 @@
+site_name: Moveset
+site_description: Hierarchical state machines for games.
+theme:
+  name: material
+  font: false
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+validation:
+  omitted_files: warn
+  anchors: warn
+nav:
+  - index.md
+  - Start: [tutorial.md, coming-from.md, engines.md, demo.md]
+  - Write machines: [rules.md, structure.md, outlines.md, saving.md]
+  - Kits: [fighters.md, trees.md, crowds.md]
+  - See them: [checking.md, inspector.md]
+  - Bring and take them: [unity.md, mermaid.md, scxml.md, converting.md, generating.md]
+  - Look up: [reference.md, behaviour.md, performance.md, comparison.md]
+  - Work on Moveset: [architecture.md, contributing.md]

@@ -1,6 +1,7 @@
 """The `moveset` command. Each subcommand imports what it needs only when it is run."""
 
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -11,7 +12,7 @@ from moveset.cli.demo import demo
 from moveset.cli.draw import draw
 from moveset.cli.inspect import inspect
 from moveset.cli.generate import generate
-from moveset.errors import MovesetError
+from moveset.errors import MovesetError, Place
 
 app = typer.Typer(
     add_completion=False,
@@ -47,7 +48,14 @@ app.command()(convert)
 app.command()(inspect)
 
 
+def _plain_warning(
+    message: object, category: type, filename: str, lineno: int, line: str | None = None
+) -> str:
+    return f"{Place(filename, lineno)}: {message}\n"
+
+
 def main() -> None:
+    warnings.formatwarning = _plain_warning
     for stream in (sys.stdout, sys.stderr):
         # States may be named in any script, and the terminal may not be UTF-8.
         if hasattr(stream, "reconfigure"):

@@ -45,7 +45,7 @@ def _enclose(layout: Layout, fork: Sketch, targets: list[Sketch]) -> None:
         if layout.child_toward(scope, target) not in own:
             raise LoadError(
                 f"The fork {fork.name} leads to {target.name}, which can also be reached without "
-                "it, or from another of its branches.\nPut each branch in a -- region of one state.",
+                "it, or from another branch.\nPut each branch in a -- region of one state.",
                 fork.place,
             )
         region = layout.add_region(fork, target.place)

@@ -19,6 +19,12 @@ def looks_like_rule(label: str) -> bool:
     return _TRIGGER.match(label) is not None
 
 
+def is_event_name(label: str) -> bool:
+    """Whether that label is sure to be read as an event's name."""
+    match = _RULE.fullmatch(label)
+    return not (match is None or match[1] or looks_like_rule(label))
+
+
 def stated_rule(label: str, source: Sketch, target: Sketch, place: Place) -> Rule[Sketch] | None:
     """The rule of a label in the outline's syntax, where the arrow stands for the target."""
     match = _RULE.fullmatch(label)

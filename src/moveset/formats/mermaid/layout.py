@@ -38,7 +38,7 @@ class Layout:
         self._leaving: dict[Box | Area, list[Arrow]] = {}
         for arrow in diagram.arrows:
             self._leaving.setdefault(arrow.source or arrow.area, []).append(arrow)
-        targets = {arrow.target for arrow in diagram.arrows}
+        targets = {arrow.target for arrow in diagram.arrows if arrow.target is not arrow.source}
         for box in diagram.boxes.values():
             if box.description.lower() == ANY_STATE and box not in targets and not box.areas:
                 self._sketches[box] = self.root

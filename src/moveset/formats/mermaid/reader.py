@@ -47,7 +47,7 @@ def read(
         machine = machine_from(layout.root, rules, prefix=prefix)
     except DefinitionError as error:
         raise LoadError(error.problem, error.place) from None
-    remarks.deliver(report, "This may differ from what the diagram means", layout.root.place)
+    remarks.deliver(report, "This may differ from what the diagram means", Place(fspath(path)))
     return machine
 
 

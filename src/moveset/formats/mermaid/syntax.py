@@ -197,7 +197,9 @@ class _Parser:
             if len(boxes) >= MAX_STATES:
                 raise LoadError(f"There are more than {MAX_STATES:,} states.", place)
             boxes[name] = Box(name, place, area)
-        elif area.holder and not self._holds(boxes[name], area):
+        elif area.holder and boxes[name].area is not area and not self._holds(boxes[name], area):
+            # It takes its place after the states that are there already.
+            boxes[name] = boxes.pop(name)
             boxes[name].area = area
         return boxes[name]
 

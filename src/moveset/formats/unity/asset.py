@@ -18,6 +18,7 @@ RESTORE = "Restore the file from version control, or save it again in Unity."
 
 _HEADER = re.compile(r"^--- !u!(\d+) &(-?\d+).*", re.MULTILINE)
 _CONFLICT = re.compile(r"^(<{7}|>{7}) ", re.MULTILINE)
+_SURROGATES = re.compile(r"\\u(D[89AB][0-9A-F]{2})\\u(D[C-F][0-9A-F]{2})")
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _DEEPEST = 30
 
@@ -122,11 +123,16 @@ class Asset:
         return self.object(file_id)
 
 
+def _as_one_escape(pair: re.Match[str]) -> str:
+    """An emoji may be escaped as two UTF-16 halves, which YAML does not allow."""
+    return f"\\U{ord(bytes.fromhex(pair[1] + pair[2]).decode('utf-16-be')):08X}"
+
+
 def parse(text: str, start: Place) -> Record:
     """One YAML document, whose first line is at `start`."""
     opened = [Record(start)]
     try:
-        for event in yaml.parse(text, _PARSER):
+        for event in yaml.parse(_SURROGATES.sub(_as_one_escape, text), _PARSER):
             line = event.start_mark.line if event.start_mark else 0
             record = Record(start._replace(line=start.line + line))
             if isinstance(event, yaml.AliasEvent):

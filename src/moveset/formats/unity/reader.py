@@ -54,7 +54,7 @@ def read(
         variables={attributes[name]: p.default for name, p in controller.parameters.items()},
         prefix=prefix,
     )
-    remarks.deliver(report, "This differs from the controller in Unity", controller.place)
+    remarks.deliver(report, "This differs from the controller in Unity", whole_file)
     return machine
 
 

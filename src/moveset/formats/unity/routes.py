@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from moveset.errors import LoadError
 from moveset.formats.unity.controller import Condition, State, StateMachine, Transition
 
-_MOST_STEPS = 100_000
+_MOST_STEPS = 20_000
 _LONGEST_ROUTE = 200
 _OPPOSITES = {"is": "not", "not": "is", "==": "!=", "!=": "=="}
 

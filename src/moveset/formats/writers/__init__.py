@@ -1,1 +1,4 @@
-"""A chart as text: an outline, SCXML, a Mermaid diagram, or Python classes."""
+"""A chart as text: an outline, SCXML, a Mermaid diagram, or Python classes.
+
+Each form's module has `write(chart, report)`, which adds what the form cannot hold to `report`.
+"""

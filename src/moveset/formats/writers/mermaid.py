@@ -4,11 +4,17 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from moveset.chart.lookup import resolve
 from moveset.chart.model import ROOT, Chart, Node, state_of
-from moveset.chart.rule import Recall, Rule
+from moveset.chart.rule import Rule
+from moveset.formats.mermaid.labels import is_event_name
+from moveset.formats.mermaid.layout import ANY_STATE, HISTORY_MARKS
 from moveset.formats.names import Names, as_word, flat_ids
-
-ANY_STATE = "any state"
+from moveset.formats.report import Report
+from moveset.formats.writers.clauses import arguments, bracketed, trigger_clause
+from moveset.formats.writers.losses import lose_data, lose_details, note_renamed, note_wrapped
+from moveset.formats.writers.plain import defaults_of, plain
+from moveset.formats.writers.portable import state_name
 
 # Mermaid's keywords, and the ids that it gives to its own nodes.
 _RESERVED = re.compile(
@@ -37,6 +43,24 @@ class Edge(NamedTuple):
 def diagram(chart: Chart, extra: Iterable[Edge] = ()) -> str:
     """The states, an arrow for each rule that has a target, and then the `extra` arrows."""
     return _Diagram(chart).text(extra)
+
+
+def write(chart: Chart, report: Report) -> str:
+    """A diagram that loads as the same machine."""
+    chart = plain(chart, report, forks=True)
+    drawing = _Loadable(chart)
+    lose_data(chart, report)
+    lose_details(chart, report)
+    note_renamed(chart, drawing.ids, report)
+    if drawing.boxed:
+        note_wrapped(drawing.ids[ROOT], report)
+    elif chart.nodes[ROOT].options.history:
+        report.add("The machine's own history is left out")
+    for node in chart.nodes[1:]:
+        if node.options.final and (node.children or node.index in chart.rules_at):
+            remark = "A state with children or rules cannot be final, so it leads to an end"
+            report.add(remark, state_name(chart, node.index))
+    return drawing.text(())
 
 
 def escape(text: str) -> str:
@@ -74,9 +98,8 @@ class _Diagram:
         return word
 
     def _state(self, node: Node) -> Iterator[str]:
-        own, shown = self.ids[node.index], escape(node.name)
-        if node.options.history:
-            shown += " (H#42;)" if node.options.history == "deep" else " (H)"
+        mark = HISTORY_MARKS[node.options.history] if node.options.history else ""
+        own, shown = self.ids[node.index], escape(node.name + mark)
         if shown != own:
             yield f'state "{shown}" as {own}'
         elif not node.children:
@@ -89,33 +112,34 @@ class _Diagram:
             yield f"{own} --> [*]"
 
     def _inside(self, node: Node) -> Iterator[str]:
-        if not node.options.parallel:
-            yield f"[*] --> {self.ids[self._first(node)]}"
+        first = defaults_of(node)[0]
+        start = [] if node.options.parallel else [f"[*] --> {self.ids[first]}"]
+        # Naming a later child first would change the order, and a deeper one last, its parent.
+        is_later_child = first in node.children[1:]
+        yield from () if is_later_child else start
         for child in node.children:
             if node.options.parallel and child != node.children[0]:
                 yield "--"
             yield from self._state(self.chart.nodes[child])
+        yield from start if is_later_child else ()
         yield from self._extras.get(node.index, ())
 
-    def _first(self, node: Node) -> int:
-        first = node.initial[0]
-        if isinstance(first, Recall) and first.state == node.index:
-            first = first.default[0] if first.default else node.children[0]
-        return state_of(first)
+    def _label(self, rule: Rule[int]) -> str:
+        return rule.label
 
     def _rule(self, rule: Rule[int]) -> Iterator[str]:
         if not rule.targets:
             return
         source, targets = self._end(rule.source), [self._end(state_of(t)) for t in rule.targets]
         if len(targets) == 1:
-            yield self._arrow(source, targets[0], _label(rule))
+            yield self._arrow(source, targets[0], self._label(rule))
             return
         fork = self.names.claim("fork")
         scope = self.chart.nodes[max(self.chart.nodes[rule.source].parent, ROOT)]
         if scope.options.parallel:
             scope = self.chart.nodes[rule.source]
         self._extras.setdefault(scope.index, []).append(f"state {fork} <<fork>>")
-        yield self._arrow(source, fork, _label(rule))
+        yield self._arrow(source, fork, self._label(rule))
         yield from (self._arrow(fork, target) for target in targets)
 
     def _end(self, index: int) -> str:
@@ -130,8 +154,27 @@ class _Diagram:
         return f"{source} --> {target} : {escape(label)}" if label else f"{source} --> {target}"
 
 
-def _label(rule: Rule[int]) -> str:
-    return rule.label
+class _Loadable(_Diagram):
+    """Its labels say all there is to say of each rule."""
+
+    def _rule(self, rule: Rule[int]) -> Iterator[str]:
+        if rule.verb == "pop":
+            yield self._arrow(self._end(rule.source), self._end(rule.source), self._label(rule))
+        yield from super()._rule(rule)
+
+    def _label(self, rule: Rule[int]) -> str:
+        chart = self.chart
+        clause = trigger_clause(rule, lambda name: self.ids[resolve(chart, name, rule.source)])
+        if rule.verb != "go" or arguments(rule):
+            return f"{rule.verb}{bracketed(arguments(rule))} {clause}"
+        has_options = rule.guard or rule.priority or rule.cooldown
+        # A bare label would make an arrow to a state around its source enter that state afresh.
+        target = chart.nodes[state_of(rule.targets[0])]
+        if has_options or target.index < rule.source < target.end:
+            return clause
+        if len(rule.events) == 1 and is_event_name(str(rule.events[0])):
+            return str(rule.events[0])
+        return clause
 
 
 def _indented(lines: Iterable[str]) -> list[str]:

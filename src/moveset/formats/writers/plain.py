@@ -1,0 +1,211 @@
+"""A chart restated in what a class statement and `at(...)` can say.
+
+Files can say more: SCXML's eventless transitions, history targets and event prefixes, and rules
+that enter an active state again. Outlines, diagrams and classes all need those put another way.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from moveset.authoring.programs import chart_of
+from moveset.authoring.sketch import Sketch, machine_from
+from moveset.chart import plan
+from moveset.chart.effects import Branch, Effect, Send, flatten
+from moveset.chart.expression import parse
+from moveset.chart.model import ROOT, Chart, Node, Target, state_of
+from moveset.chart.rule import Prefix, Recall, Rule
+from moveset.formats.names import Names
+from moveset.formats.report import Report
+from moveset.formats.writers.clauses import reference
+from moveset.formats.writers.portable import portable, rule_name, state_name
+
+DONE = "done.state."
+
+
+def plain(chart: Chart, report: Report, *, forks: bool = False) -> Chart:
+    """With `forks`, a rule may keep several targets, and a state a deep initial one."""
+    return _Restater(portable(chart, report), report, forks).chart()
+
+
+def first_child(chart: Chart, node: Node) -> int:
+    """The child that is entered when there is no history to go by."""
+    return chart.child_toward(node.index, defaults_of(node)[0])
+
+
+def defaults_of(node: Node) -> list[int]:
+    """The states that are entered by default, when there is no history to go by."""
+    found: list[int] = []
+    for target in node.initial:
+        is_own = isinstance(target, Recall) and target.state == node.index
+        found += target.default if is_own and isinstance(target, Recall) else [state_of(target)]
+    return found or [*node.children[:1]]
+
+
+def may_be_active(chart: Chart, index: int, source: int) -> bool:
+    """Whether that state can be active while `source` is."""
+    ancestor = chart.common_ancestor(index, source)
+    return ancestor.options.parallel or ancestor.index in (index, source)
+
+
+def is_done_event(effect: Effect) -> bool:
+    """Whether it is SCXML's way of saying that a state has finished."""
+    sent = [each for each in flatten([effect]) if not isinstance(each, Branch)]
+    return bool(sent) and all(isinstance(e, Send) and e.event.startswith(DONE) for e in sent)
+
+
+def shared_events(chart: Chart) -> list[str]:
+    """Those that more than one region may take at once."""
+    if chart.tracks == 1:
+        return []
+    heard = {
+        (str(e), chart.nodes[rule.source].track): None for rule in chart.rules for e in rule.events
+    }
+    counts = Counter(event for event, track in heard if track)
+    return [event for event, count in counts.items() if count > 1]
+
+
+class _Restater:
+    def __init__(self, chart: Chart, report: Report, forks: bool) -> None:
+        self._chart = chart
+        self._report = report
+        self._forks = forks
+        self._sketches = [self._sketch(node) for node in chart.nodes]
+        self._names = Names(node.name for node in chart.nodes)
+        self._relays: dict[int, Sketch] = {}
+        self._rules: list[Rule[Sketch]] = []
+        events = (event for rule in chart.rules for event in rule.events)
+        self._events = dict.fromkeys(str(event) for event in events if event != Prefix(""))
+
+    def chart(self) -> Chart:
+        chart = self._chart
+        for node, sketch in zip(chart.nodes, self._sketches, strict=True):
+            sketch.children = [self._sketches[child] for child in node.children]
+            self._set_initial(node, sketch)
+        for rule in chart.rules:
+            self._rules += self._restate(rule)
+        for event in shared_events(chart) if chart.simultaneous else ():
+            self._report.add("Regions take an event one after another, not all at once", event)
+        return chart_of(machine_from(self._sketches[ROOT], self._rules, variables=chart.variables))
+
+    def _sketch(self, node: Node) -> Sketch:
+        on_enter = tuple(e for e in node.on_enter if not (node.options.final and is_done_event(e)))
+        options = replace(node.options, initial=False)
+        return Sketch(
+            node.name, node.place, options, [], node.signature, (), on_enter, node.on_exit
+        )
+
+    def _set_initial(self, node: Node, sketch: Sketch) -> None:
+        for target in node.initial:
+            if isinstance(target, Recall) and not node.options.history:
+                self._remember(target, is_exact=target.state == node.index)
+        if not node.children or node.options.parallel:
+            return
+        child, (first, *others) = first_child(self._chart, node), defaults_of(node)
+        sketch.initial = (self._sketches[first if self._forks else child],)
+        implied = others if self._forks else [first, *others]
+        if not all(self._is_default(child, target) for target in implied):
+            remark = "A deep initial state is left out, so each level starts at its own"
+            self._report.add(remark, state_name(self._chart, node.index))
+
+    def _is_default(self, top: int, target: int) -> bool:
+        """Whether entering `top` leads on to `target` by itself."""
+        path = self._chart.lineage(target)[self._chart.nodes[top].depth :]
+        return all(
+            parent.options.parallel or first_child(self._chart, parent) == child.index
+            for parent, child in pairwise(path)
+        )
+
+    def _remember(self, target: Target, is_exact: bool = False) -> int:
+        if isinstance(target, Recall):
+            sketch = self._sketches[target.state]
+            sketch.options = replace(sketch.options, history="deep" if target.deep else "shallow")
+            if not is_exact:
+                remark = "History applies to every entry, with the initial state as its default"
+                self._report.add(remark, state_name(self._chart, target.state))
+        return state_of(target)
+
+    def _restate(self, rule: Rule[int]) -> Iterator[Rule[Sketch]]:
+        rule = self._with_targets(self._with_trigger(rule))
+        if (rule.trigger == "on" and not rule.events) or (rule.eager and not rule.verb):
+            self._report.add("A rule is left out, as nothing can fire it", self._name(rule))
+            return
+        within, rule = rule.within, replace(rule, within=None)
+        restated = rule.map(self._sketches.__getitem__)
+        if within is None:
+            yield restated
+            return
+        chart, target = self._chart, state_of(rule.targets[0])
+        top = chart.child_toward(within, target)
+        if top != target and may_be_active(chart, top, rule.source):
+            remark = "A rule does not exit and enter again the states around its target"
+            self._report.add(remark, self._name(rule))
+        if not may_be_active(chart, target, rule.source):
+            yield restated
+        elif rule.trigger != "when":
+            yield restated if target == rule.source else replace(restated, verb="force")
+        elif chart.starts_track(target):
+            self._report.add("A rule does not enter an active region again", self._name(rule))
+        else:
+            yield from self._by_relay(rule, restated, target)
+
+    def _with_trigger(self, rule: Rule[int]) -> Rule[int]:
+        if rule.trigger == "always":
+            remark = "An eventless transition is an eager rule, and outer states go first"
+            self._report.add(remark, self._name(rule))
+            return replace(rule, trigger="when", guard=rule.guard or parse("True"), eager=True)
+        if rule.events == (Prefix(DONE + self._chart.nodes[rule.source].name),):
+            return replace(rule, trigger="on_finish", events=())
+        events = (name for event in rule.events for name in self._names_of(event))
+        return replace(rule, events=tuple(dict.fromkeys(events)))
+
+    def _names_of(self, event: Hashable) -> list[Hashable]:
+        if not isinstance(event, Prefix):
+            return [event]
+        self._report.add("Events are matched whole, so `hit` takes no unlisted `hit.hard`")
+        if not event.name:
+            self._report.add("`*` takes only the events that the chart names")
+        names: list[Hashable] = [name for name in self._events if event.matches(name)]
+        if any(str(name).startswith("done") for name in names):
+            self._report.add("Nothing sends a done event", str(event))
+        return names
+
+    def _with_targets(self, rule: Rule[int]) -> Rule[int]:
+        targets = [self._remember(target) for target in rule.targets]
+        if len(targets) > 1:
+            chart = self._chart
+            holder = chart.common_ancestor(min(targets), max(targets)).index
+            if not self._forks or may_be_active(chart, holder, rule.source):
+                needed = [t for t in targets if not self._is_default(holder, t)] or targets[:1]
+                apart = [t for t in needed if plan.orthogonal(chart, t, needed[-1])]
+                if apart:
+                    self._report.add("A rule keeps one of its targets", self._name(rule))
+                targets = needed[-1:]
+        return replace(rule, targets=tuple(targets))
+
+    def _by_relay(
+        self, rule: Rule[int], restated: Rule[Sketch], target: int
+    ) -> Iterator[Rule[Sketch]]:
+        """A `when` rule never enters an active state, so it goes by way of one that leads there."""
+        chart = self._chart
+        node = chart.nodes[target]
+        if target not in self._relays:
+            relay = self._relays[target] = Sketch(
+                self._names.claim(f"{node.name}_again"), node.place
+            )
+            self._sketches[node.parent].children.append(relay)
+            onward = Rule(relay, "when", rule.place, "go", (self._sketches[target],), eager=True)
+            yield replace(onward, guard=parse("True"))
+            self._report.add("A `when` rule enters a state again by way of a new one", relay.name)
+        again = replace(restated, targets=(self._relays[target],))
+        is_in = f"is_in({reference(chart, target, rule.source)!r})"
+        guard = f"({rule.guard})" if " or " in str(rule.guard) else str(rule.guard)
+        if node.contains(rule.source) or guard.endswith(f" and {is_in}"):
+            yield again
+            return
+        yield replace(again, guard=parse(f"{guard} and {is_in}", rule.place))
+        yield restated
+
+    def _name(self, rule: Rule[int]) -> str:
+        return rule_name(self._chart, rule)

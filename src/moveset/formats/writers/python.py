@@ -1,0 +1,222 @@
+"""A chart as a module of classes and rules, to be edited by hand."""
+
+from collections.abc import Iterable, Iterator
+from inspect import Parameter
+
+from moveset.authoring.inspection import HOOKS, MACHINE_NAMES, STATE_NAMES
+from moveset.authoring.owner_methods import uses_owner_methods
+from moveset.chart.arguments import named
+from moveset.chart.effects import Assign, Cancel, Effect, Send, expressions_in, flatten
+from moveset.chart.expression import Expression, is_plain_name
+from moveset.chart.lookup import resolve
+from moveset.chart.model import ROOT, Chart, Node, state_of
+from moveset.chart.rule import Rule
+from moveset.errors import MovesetError
+from moveset.formats.names import Names, as_word
+from moveset.formats.report import Report
+from moveset.formats.writers.clauses import arguments, expression_text, literal, number
+from moveset.formats.writers.losses import note_renamed
+from moveset.formats.writers.plain import first_child, plain
+from moveset.formats.writers.portable import rule_name, state_name
+
+# A nested class hides a name from the rest of its parent's body.
+_USED = {"Any", "Machine", "Rules", "State", "SimpleNamespace", "VARIABLES", "classmethod"}
+_RESERVED = _USED | {"bool", "float", "int", "str", "object", "super", "setattr", "getattr", "mro"}
+_RESERVED |= HOOKS | STATE_NAMES | MACHINE_NAMES
+# Python allows 100 levels of indentation.
+_DEEPEST = 90
+
+
+def write(chart: Chart, report: Report) -> str:
+    if uses_owner_methods(chart):
+        report.add("Classes have hooks of their own, so the owner's on_enter_... are not called")
+    deepest = max(chart.nodes, key=lambda node: node.depth)
+    if deepest.depth > _DEEPEST:
+        problem = f"Python cannot nest classes more than {_DEEPEST} deep.\nUse another form."
+        raise MovesetError(problem, deepest.place)
+    return _Module(plain(chart, report), report).text()
+
+
+class _Module:
+    def __init__(self, chart: Chart, report: Report) -> None:
+        self._chart = chart
+        self._report = report
+        self._names = _class_names(chart)
+        self._globals = Names([*_RESERVED, self._names[ROOT], "at", "cls"])
+        # By body, the name of each action's function.
+        self._actions: dict[tuple[str, ...], str] = {}
+        self._given_arguments = {
+            state_of(rule.targets[0]) for rule in chart.rules if rule.args or rule.kwargs
+        }
+        note_renamed(chart, self._names, report)
+
+    def text(self) -> str:
+        chart = self._chart
+        machine = list(self._class(chart.nodes[ROOT]))
+        head = ["from types import SimpleNamespace"] if chart.variables else []
+        imported = "Machine, Rules, State" if chart.rules else "Machine, State"
+        head += ["from typing import Any", "", f"from moveset import {imported}"]
+        if chart.variables:
+            values = (f"{literal(name)}: {literal(v)}," for name, v in chart.variables.items())
+            head += ["", "VARIABLES = {", *_indented(values), "}"]
+        actions = [
+            [f"def {name}(owner: Any) -> None:", *_indented(body or ["pass"])]
+            for body, name in self._actions.items()
+        ]
+        return "\n\n\n".join("\n".join(block) for block in [head, *actions, machine]) + "\n"
+
+    def _class(self, node: Node) -> Iterator[str]:
+        bases = ["State[Any]" if node.index else "Machine[Any]", *self._options(node)]
+        heading = f"class {self._names[node.index]}({', '.join(bases)}):"
+        members = list(self._methods(node))
+        members += [list(self._class(self._chart.nodes[child])) for child in node.children]
+        if node.index == ROOT and self._chart.rules:
+            rules = _indented(line for rule in self._chart.rules for line in self._rule(rule))
+            members.append(["@classmethod", "def rules(cls, at: Rules[Any]) -> None:", *rules])
+        yield heading if members else f"{heading} ..."
+        yield from _indented([line for member in members for line in ("", *member)][1:])
+
+    def _options(self, node: Node) -> Iterator[str]:
+        if node.index != ROOT:
+            parent = self._chart.nodes[node.parent]
+            if node.index == first_child(self._chart, parent) != parent.children[0]:
+                yield "initial=True"
+        for option in ("final", "parallel", "history", "transparent", "restartable"):
+            if value := getattr(node.options, option):
+                yield f"{option}={literal(value)}"
+
+    def _methods(self, node: Node) -> Iterator[list[str]]:
+        if node.index == ROOT and self._chart.variables:
+            yield [
+                "def __init__(self, owner: Any = None) -> None:",
+                "    super().__init__(SimpleNamespace(**VARIABLES) if owner is None else owner)",
+            ]
+        parameters = [_parameter(parameter) for parameter in named(node).values()]
+        if not parameters and not node.children and node.index in self._given_arguments:
+            parameters = ["*args: Any", "**kwargs: Any"]
+        for hook, effects, takes in (
+            ("enter", node.on_enter, parameters),
+            ("exit", node.on_exit, []),
+        ):
+            heading = f"def {hook}({', '.join(['self', *takes])}) -> None:"
+            if body := self._body(effects, node.index, None):
+                yield [heading, *_indented(body)]
+            elif takes:
+                yield [f"{heading} ..."]
+
+    def _rule(self, rule: Rule[int]) -> Iterator[str]:
+        start = [self._path(rule.source)]
+        start += [f"priority={number(rule.priority)}"] if rule.priority else []
+        start += [f"cooldown={number(rule.cooldown)}"] if rule.cooldown else []
+        start += ["eager=True"] if rule.eager else []
+        calls = [f"at({', '.join(start)})"]
+        if rule.trigger == "on":
+            calls.append(f"on({', '.join(map(literal, rule.events))})")
+        elif rule.trigger == "on_finish":
+            calls.append("on_finish()")
+        elif isinstance(rule.seconds, Expression):
+            calls.append(f"after({self._quoted(rule.seconds, rule.source)})")
+        elif isinstance(rule.seconds, int | float):
+            calls.append(f"after({number(rule.seconds)})")
+        if isinstance(rule.guard, Expression):
+            calls.append(f"when({self._quoted(rule.guard, rule.source)})")
+        body = self._body(rule.action if isinstance(rule.action, tuple) else (), rule.source, rule)
+        if body or not rule.verb:
+            calls.append(f"do({self._action(rule, body)})")
+        if rule.verb:
+            targets = [self._path(state_of(target)) for target in rule.targets]
+            calls.append(f"{rule.verb}({', '.join([*targets, *arguments(rule)])})")
+        if len(line := ".".join(calls)) <= 92:
+            yield line
+        else:
+            yield from ["(", *_indented([calls[0], *(f".{call}" for call in calls[1:])]), ")"]
+
+    def _action(self, rule: Rule[int], body: list[str]) -> str:
+        if tuple(body) not in self._actions:
+            effects = rule.action if isinstance(rule.action, tuple) else ()
+            assigned = [effect for effect in flatten(effects) if isinstance(effect, Assign)]
+            verb = "clear" if all(str(effect.value) == "False" for effect in assigned) else "set"
+            name = "_".join([verb, *(as_word(effect.name) for effect in assigned[:3])])
+            self._actions[tuple(body)] = self._globals.claim(name if body else "ignore")
+        return self._actions[tuple(body)]
+
+    def _body(self, effects: Iterable[Effect], source: int, rule: Rule[int] | None) -> list[str]:
+        """The statements of a state's hook, or of a rule's action, which has only the owner."""
+        owner, lines = "owner" if rule else "self.owner", []
+
+        def value(expression: Expression) -> str:
+            return expression.to_python(
+                lambda name: "self.elapsed" if name == "elapsed" else _attribute(owner, name),
+                lambda name: f"self.is_in({self._state(name, source)!r})",
+            )
+
+        for effect in effects:
+            if isinstance(effect, Cancel) or (
+                isinstance(effect, Send) and effect.delay is not None
+            ):
+                remark = "A delayed event, or its cancelling, is left out"
+                self._report.add(remark, state_name(self._chart, source))
+            elif rule and _needs_machine(effect):
+                remark = "An action has only the owner, so what it sends or asks is left out"
+                self._report.add(remark, rule_name(self._chart, rule))
+            elif isinstance(effect, Send):
+                lines.append(f"self.machine.send({literal(effect.event)})")
+            elif isinstance(effect, Assign) and is_plain_name(effect.name):
+                lines.append(f"{owner}.{effect.name} = {value(effect.value)}")
+            elif isinstance(effect, Assign):
+                lines.append(f"setattr({owner}, {literal(effect.name)}, {value(effect.value)})")
+            else:
+                arms = [(f"elif {value(test)}:", arm) for test, arm in effect.arms]
+                arms += [("else:", effect.otherwise)] if effect.otherwise else []
+                for position, (heading, arm) in enumerate(arms):
+                    lines.append(heading if position else heading.removeprefix("el"))
+                    lines += _indented(self._body(arm, source, rule) or ["pass"])
+        return lines
+
+    def _quoted(self, expression: Expression, source: int) -> str:
+        return literal(expression_text(expression, lambda name: self._state(name, source)))
+
+    def _state(self, name: str, source: int) -> str:
+        """A path, under the classes' names, for what `name` means at `source`."""
+        lineage = self._chart.lineage(resolve(self._chart, name, source))
+        names = [self._names[node.index] for node in lineage]
+        if self._names.count(names[-1]) == 1:
+            return names[-1]
+        return ".".join(names[1:] if len(names) > 2 else names)
+
+    def _path(self, index: int) -> str:
+        return ".".join(["cls", *(self._names[n.index] for n in self._chart.lineage(index)[1:])])
+
+
+def _class_names(chart: Chart) -> list[str]:
+    def legal(name: str) -> str:
+        word = as_word(name).lstrip("_") or "x"
+        word = word if word[0].isidentifier() else f"State{word}"
+        return word if is_plain_name(word) and word not in _RESERVED else f"{word}_"
+
+    found = {ROOT: legal(chart.name)}
+    for parent in chart.nodes:
+        names = Names()
+        children = [chart.nodes[child] for child in parent.children]
+        for child in sorted(children, key=lambda child: legal(child.name) != child.name):
+            found[child.index] = names.claim(legal(child.name))
+    return [found[node.index] for node in chart.nodes]
+
+
+def _needs_machine(effect: Effect) -> bool:
+    asks = (each.states or "elapsed" in each.names for each in expressions_in([effect]))
+    return isinstance(effect, Send) or any(asks)
+
+
+def _parameter(parameter: Parameter) -> str:
+    kind = "Any" if parameter.annotation is object else parameter.annotation.__name__
+    default = "" if parameter.default is Parameter.empty else f" = {literal(parameter.default)}"
+    return f"{parameter.name}: {kind}{default}"
+
+
+def _attribute(holder: str, name: str) -> str:
+    return f"{holder}.{name}" if is_plain_name(name) else f"getattr({holder}, {name!r})"
+
+
+def _indented(lines: Iterable[str]) -> list[str]:
+    return [f"    {line}" if line else "" for line in lines]

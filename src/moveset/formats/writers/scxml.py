@@ -1,0 +1,264 @@
+"""A chart as a W3C SCXML document."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from moveset.chart.effects import Cancel, Effect, Send
+from moveset.chart.expression import Expression
+from moveset.chart.model import ROOT, Chart, Node, Target, state_of
+from moveset.chart.rule import Prefix, Recall, Rule
+from moveset.formats.names import Names, as_word, flat_ids
+from moveset.formats.report import Report
+from moveset.formats.writers.ecmascript import Untranslatable
+from moveset.formats.writers.losses import lose_details, note_renamed, note_wrapped
+from moveset.formats.writers.plain import DONE, is_done_event, may_be_active, shared_events
+from moveset.formats.writers.portable import portable, rule_name, state_name
+from moveset.formats.writers.scxml_content import Content
+
+_ID = re.compile(r"[^\W\d][\w.-]*")
+_BINDS_LIKE_AND = 1
+
+
+def write(chart: Chart, report: Report) -> str:
+    return _Document(portable(chart, report), report).text()
+
+
+@dataclass
+class _Parts:
+    """What a state's element gets from the rules."""
+
+    on_entry: Element = field(default_factory=lambda: Element("onentry"))
+    on_exit: Element = field(default_factory=lambda: Element("onexit"))
+    transitions: list[Element] = field(default_factory=list)
+    histories: list[Element] = field(default_factory=list)
+
+
+class _Document:
+    def __init__(self, chart: Chart, report: Report) -> None:
+        self._chart = chart
+        self._report = report
+        self._names = Names()
+        self._ids = flat_ids(chart, _legal, self._names)
+        self._content = Content(chart, self._ids, report)
+        self._parts = [_Parts() for _ in chart.nodes]
+        self._histories: dict[Recall[int], str] = {}
+        # By source and holder: that no earlier `when` has ended the chain without firing.
+        self._chains: dict[tuple[int, int], list[str]] = {}
+        self._is_wrapped = chart.nodes[ROOT].options.parallel
+
+    def text(self) -> str:
+        chart, root = self._chart, self._chart.nodes[ROOT]
+        self._report_losses()
+        self._content.set_up(root.on_enter)
+        for node in chart.nodes[1:]:
+            on_enter = [e for e in node.on_enter if not (node.options.final and is_done_event(e))]
+            self._add_effects(node.index, on_enter, list(node.on_exit))
+        for rule in sorted(chart.rules, key=_rank):
+            self._add_rule(rule)
+        initials = [self._initial(node) for node in chart.nodes]
+        document = Element("scxml", xmlns="http://www.w3.org/2005/07/scxml", version="1.0")
+        document.attrib.update(datamodel="ecmascript", name=self._ids[ROOT], **initials[ROOT])
+        document.extend(self._content.datamodel())
+        for index in [ROOT] if self._is_wrapped else root.children:
+            document.append(self._state(chart.nodes[index], initials))
+        indent(document)
+        return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(document, "unicode")}\n'
+
+    def _report_losses(self) -> None:
+        chart, report = self._chart, self._report
+        lose_details(chart, report)
+        note_renamed(chart, self._ids, report)
+        if self._is_wrapped:
+            note_wrapped(self._ids[ROOT], report)
+        for event in () if chart.simultaneous else shared_events(chart):
+            report.add("Regions take an event all at once, not one after another", event)
+        events = {str(e): e for rule in chart.rules for e in rule.events}
+        for name in events:
+            stem = name.rpartition(".")[0]
+            if stem in events and not isinstance(events[stem], Prefix):
+                report.add("A rule also takes events that go on from its own with a dot", stem)
+
+    def _state(self, node: Node, initials: list[dict[str, str]]) -> Element:
+        parts = self._parts[node.index]
+        tag = "parallel" if node.options.parallel else "state"
+        if node.options.final and (node.children or parts.transitions):
+            remark = "A state with children or rules cannot be final"
+            self._report.add(remark, state_name(self._chart, node.index))
+        elif node.options.final:
+            tag = "final"
+        element = Element(tag, {"id": self._ids[node.index], **initials[node.index]})
+        element.extend(block for block in (parts.on_entry, parts.on_exit) if len(block))
+        element.extend([*parts.transitions, *parts.histories])
+        element.extend(self._state(self._chart.nodes[child], initials) for child in node.children)
+        return element
+
+    def _initial(self, node: Node) -> dict[str, str]:
+        targets = node.initial
+        if node.options.history and (node.options.parallel or node.index == ROOT):
+            remark = "The history of the machine, or of a parallel state, is left out"
+            self._report.add(remark, state_name(self._chart, node.index))
+            targets = targets[0].default if isinstance(targets[0], Recall) else targets
+        if targets in ((), node.children[:1]):
+            return {}
+        return {"initial": " ".join(map(self._target, targets))}
+
+    def _target(self, target: Target) -> str:
+        if not isinstance(target, Recall):
+            return self._ids[target]
+        if target not in self._histories:
+            node = self._chart.nodes[target.state]
+            self._histories[target] = self._names.claim(f"{self._ids[node.index]}_history")
+            kind = "deep" if target.deep else "shallow"
+            history = Element("history", id=self._histories[target], type=kind)
+            usual = [t for t in node.initial if isinstance(t, int)] or node.children[:1]
+            default = " ".join(map(self._target, target.default or usual))
+            SubElement(history, "transition", target=default)
+            self._parts[node.index].histories.append(history)
+        return self._histories[target]
+
+    def _add_effects(self, index: int, on_entry: list[Effect], on_exit: list[Effect]) -> None:
+        self._content.add_effects(self._parts[index].on_entry, on_entry, index)
+        self._content.add_effects(self._parts[index].on_exit, on_exit, index)
+
+    def _add_rule(self, rule: Rule[int]) -> None:
+        chart, name = self._chart, rule_name(self._chart, rule)
+        holders = [rule.source]
+        if rule.source == ROOT and not self._is_wrapped:
+            # <scxml> itself may hold no transition.
+            holders = [i for i in chart.nodes[ROOT].children if not chart.nodes[i].options.final]
+        try:
+            if rule.verb == "pop" or isinstance(rule.seconds, Expression):
+                raise Untranslatable
+            if holders != [rule.source] and rule.trigger in ("after", "on_finish"):
+                raise Untranslatable
+            tests = self._tests(rule, has_clock=holders == [rule.source])
+        except Untranslatable:
+            self._report.add("A rule is left out, as its pop, time or guard has no match", name)
+            return
+        for lost, remark in (
+            (rule.verb == "push", "A push becomes a plain change"),
+            (rule.args or rule.kwargs, "A rule's arguments are left out"),
+            (rule.cooldown, "A cooldown is left out"),
+            (rule.priority, "A priority only orders the rules of one state"),
+            (rule.trigger == "when", "SCXML has no frames, so a `when` fires as soon as it holds"),
+            (rule.trigger == "after" and rule.guard, "A timer's guard is tested only once"),
+        ):
+            if lost:
+                self._report.add(remark, name)
+        if rule.trigger == "when" and not rule.targets:
+            self._report.add("A rule is left out, as it would fire for ever", name)
+            return
+        event = self._event(rule)
+        for holder in holders:
+            self._parts[holder].transitions += self._transitions(rule, holder, event, tests)
+
+    def _event(self, rule: Rule[int]) -> str:
+        if rule.trigger == "on_finish":
+            done = DONE + self._ids[rule.source]
+            if not self._chart.nodes[rule.source].children:
+                self._report.add("In place of finish(), a leaf needs an event", done)
+            return done
+        if isinstance(rule.seconds, int | float):
+            return self._timer(rule.source, rule.seconds)
+        return " ".join(map(self._content.event, rule.events))
+
+    def _timer(self, source: int, delay: float) -> str:
+        event = self._content.new_event(f"timer_{as_word(self._ids[source])}")
+        self._add_effects(source, [Send(event, delay, event)], [Cancel(event)])
+        return event
+
+    def _tests(self, rule: Rule[int], has_clock: bool) -> list[str]:
+        """The parts of the guard. One such as `elapsed >= 2` is a flag that a timer sets."""
+        if not isinstance(rule.guard, Expression):
+            return []
+        tree = rule.guard.tree
+        is_chain = isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And)
+        parts = tree.values if is_chain and isinstance(tree, ast.BoolOp) else [tree]
+        delays = {part: d for part in parts if has_clock and (d := _delay_of(part)) is not None}
+        others = (part for part in parts if part not in delays)
+        tests = [self._content.expression(part, rule.source, _BINDS_LIKE_AND) for part in others]
+        for delay in delays.values():
+            flag, own = (
+                self._content.flag(f"due_{self._ids[rule.source]}"),
+                self._parts[rule.source],
+            )
+            SubElement(own.on_entry, "assign", location=flag, expr="false")
+            own.transitions.append(Element("transition", event=self._timer(rule.source, delay)))
+            SubElement(own.transitions[-1], "assign", location=flag, expr="true")
+            tests.append(flag)
+        return tests
+
+    def _transitions(
+        self, rule: Rule[int], holder: int, event: str, tests: list[str]
+    ) -> Iterator[Element]:
+        def transition(*more: str) -> Element:
+            attributes = {"event": event, "cond": " && ".join([*tests, *more])}
+            element = Element("transition", {k: v for k, v in attributes.items() if v})
+            if isinstance(rule.action, tuple):
+                self._content.add_effects(element, rule.action, rule.source)
+            return element
+
+        if not rule.targets:
+            yield transition()
+            return
+        chart, target = self._chart, state_of(rule.targets[0])
+        if rule.trigger == "when":
+            # Only a rule that clears its own condition can enter its target again without looping.
+            enters_again = rule.within is not None and bool(rule.action)
+        else:
+            enters_again = rule.within is not None or rule.verb == "force" or target == rule.source
+        chain = self._chains.setdefault((rule.source, holder), []) if rule.trigger == "when" else []
+        more, is_in = list(chain), f"In('{self._ids[target]}')"
+        if not enters_again and may_be_active(chart, target, holder):
+            is_certain = chart.nodes[target].contains(holder)
+            is_there = [] if is_certain else [is_in]
+            if event:
+                yield transition(*is_there)
+            elif f"!{is_in}" not in tests:
+                chain.append(f"!({' && '.join(tests + is_there)})")
+                more.append(f"!{is_in}")
+            if is_certain:
+                return
+        element = transition(*more)
+        element.set("target", " ".join(map(self._target, rule.targets)))
+        if self._is_internal(rule, holder, target):
+            element.set("type", "internal")
+        yield element
+
+    def _is_internal(self, rule: Rule[int], holder: int, target: int) -> bool:
+        """Also reports a transition that exits more than the rule does, whatever its type."""
+        chart = self._chart
+        if rule.within is not None and rule.trigger != "when":
+            return rule.within == holder
+        meeting = chart.common_ancestor(holder, target)
+        if meeting.index == target:
+            is_exact = not chart.starts_track(target)
+        else:
+            is_near = meeting.index != holder or chart.nodes[target].parent == holder
+            is_exact = is_near and not meeting.options.parallel
+        if not is_exact:
+            remark = "A transition also exits and enters again the states around its target"
+            self._report.add(remark, rule_name(chart, rule))
+        return meeting.index == holder != target
+
+
+def _rank(rule: Rule[int]) -> tuple[float, int]:
+    """The machine's `when` rules are tested before a state's own, and its `on` rules after."""
+    return -rule.priority, 0 if rule.source != ROOT else -1 if rule.trigger == "when" else 1
+
+
+def _legal(name: str) -> str:
+    if _ID.fullmatch(name):
+        return name
+    word = as_word(name)
+    return word if _ID.fullmatch(word[0]) else f"_{word}"
+
+
+def _delay_of(test: ast.expr) -> float | None:
+    match test:
+        case ast.Compare(ast.Name("elapsed"), [ast.GtE()], [ast.Constant(int(t) | float(t))]):
+            return min(t, 1e9)
+    return None

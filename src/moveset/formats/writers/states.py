@@ -1,0 +1,65 @@
+"""A chart as an outline."""
+
+from collections.abc import Iterator
+from inspect import Parameter
+
+from moveset.chart.arguments import named
+from moveset.chart.model import ROOT, Chart, Node, state_of
+from moveset.chart.rule import Rule
+from moveset.formats.outline import quote
+from moveset.formats.outline.states import TYPES, VERSION
+from moveset.formats.report import Report
+from moveset.formats.writers.clauses import arguments, bracketed, literal, trigger_clause
+from moveset.formats.writers.losses import lose_data
+from moveset.formats.writers.plain import first_child, plain
+
+_TYPE_WORDS = {kind: word for word, kind in TYPES.items()}
+
+
+def write(chart: Chart, report: Report) -> str:
+    chart = plain(chart, report)
+    lose_data(chart, report)
+    root = chart.nodes[ROOT]
+    if named(root):
+        report.add("The machine's own parameters are left out")
+    heading = bracketed([f"version {VERSION}", *_shape(root)])
+    return "\n".join([heading, *_inside(chart, root), ""])
+
+
+def _inside(chart: Chart, node: Node) -> Iterator[str]:
+    indent = "  " * node.depth
+    for child in (chart.nodes[index] for index in node.children):
+        yield f"{indent}{quote(child.name)} {bracketed(_details(chart, child))}".rstrip()
+        yield from _inside(chart, child)
+    for rule in chart.rules_at.get(node.index, ()):
+        if rule.verb:
+            yield f"{indent}-> {_change(chart, rule)} {trigger_clause(rule)}"
+
+
+def _shape(node: Node) -> list[str]:
+    history = {None: [], "shallow": ["history"], "deep": ["deep history"]}[node.options.history]
+    return ["parallel"] * node.options.parallel + history
+
+
+def _details(chart: Chart, node: Node) -> list[str]:
+    parent, options = chart.nodes[node.parent], node.options
+    is_initial = node.index == first_child(chart, parent) != parent.children[0]
+    details = ["initial"] * is_initial + ["final"] * options.final + _shape(node)
+    details += ["restartable"] * options.restartable
+    if options.transparent:
+        details.append(" ".join(["transparent", *map(quote, options.transparent)]))
+    for name, parameter in named(node).items():
+        default = "" if parameter.default is Parameter.empty else f" = {literal(parameter.default)}"
+        details.append(f"{name}: {_TYPE_WORDS[parameter.annotation]}{default}")
+    return details
+
+
+def _change(chart: Chart, rule: Rule[int]) -> str:
+    if not rule.targets:
+        return "pop"
+    target = chart.nodes[state_of(rule.targets[0])]
+    path = "".join(f".{quote(name)}" for name in chart.path(target.index))
+    if len(chart.index_of.get(target.name, ())) == 1 and "." not in target.name:
+        path = quote(target.name)
+    verb = "" if rule.verb == "go" else f"{rule.verb} "
+    return f"{verb}{path or quote(chart.name)}{bracketed(arguments(rule))}"

@@ -151,6 +151,26 @@ def test_eager_rules_loop_unless_something_breaks_the_cycle(found, there, back, 
     assert problems == [(2, severity, "eager-cycle") for severity in expected]
 
 
+def test_a_long_cycle_is_found_once(found):
+    ring = "".join(f"S{n}\n  -> S{(n + 1) % 1000} when near (eager)\n" for n in range(1000))
+    assert found(ring) == [(2, "warning", "eager-cycle")]
+
+
+@pytest.mark.parametrize(("option", "lines"), [("history", []), ("deep history", [6])])
+def test_shallow_history_can_reach_a_first_child_that_nothing_else_does(found, option, lines):
+    text = f"""
+        Idle
+          -> Fast on go
+        Move ({option})
+          Stand
+          Run
+            Slow
+            Fast
+          -> Move on again
+    """
+    assert of_kind("unreachable", found(text)) == lines
+
+
 def test_one_chain_of_eager_rules_does_not_loop(found):
     assert found("A\nB\n-> A when a (eager)\n-> B when b (eager)") == []
 

@@ -107,6 +107,9 @@ def test_the_present_is_lit_and_the_past_can_be_visited(page, brain):
     assert page.locator("#diagram .s5").bounding_box()["x"] == pytest.approx(
         zoomed["x"] + 50, abs=1
     )
+    page.click("#find")
+    found, frame = (page.locator(part).bounding_box() for part in ("#diagram .s5", "#diagram"))
+    assert found["x"] + found["width"] / 2 == pytest.approx(frame["x"] + frame["width"] / 2, abs=2)
 
 
 def test_a_step_is_one_frame_and_a_tree_shows_its_nodes(page, brain):

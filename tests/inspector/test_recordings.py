@@ -45,6 +45,12 @@ def test_damage_is_named(path, keys, value, message):
     assert message in str(error.value)
 
 
+def test_a_recording_is_never_too_large_to_read(path, monkeypatch):
+    monkeypatch.setattr(recording, "MAX_FILE_BYTES", path.stat().st_size)
+    inspector.save(path)
+    assert [entry.number for entry in recording.read(path)[0].changes] == [2, 3]
+
+
 def test_a_file_that_was_cut_short_says_so(path):
     path.write_bytes(path.read_bytes()[:200])
     with pytest.raises(LoadError, match=r"bug\.json:1: This is not a whole recording"):

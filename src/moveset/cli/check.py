@@ -24,6 +24,8 @@ def check(
     ] = False,
 ) -> None:
     """Find unreachable states, dead ends, hidden rules, loops and unknown targets."""
+    from moveset.diagram.terminal import inert
+
     states, problems = _examine(machine)
     problems = [replace(each, place=_from_here(each.place)) for each in problems]
     if as_json:
@@ -31,7 +33,8 @@ def check(
     else:
         for problem in problems:
             where = f"{problem.place}: " if problem.place else ""
-            typer.echo(f"{where}{problem.severity}: {problem.message}".replace("\n", "\n    "))
+            lines = f"{where}{problem.severity}: {problem.message}".split("\n")
+            typer.echo("\n    ".join(map(inert, lines)))
         typer.echo(_summary(len(states), problems))
     failing = ("error", "warning") if strict else ("error",)
     if any(problem.severity in failing for problem in problems):

@@ -24,7 +24,7 @@ MachineArgument = Annotated[
 def machine_class(spec: str) -> type[Machine[Any]]:
     """The machine of a chart's file, of `module:Class` or of `file.py:Class`.
 
-    Python code is imported, and so runs. `:Class` may be left out where there is only one machine.
+    Python code is imported, and so runs. A `file.py` with only one machine needs no `:Class`.
     """
     return locate(spec)[0]
 

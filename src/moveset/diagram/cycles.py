@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from itertools import repeat
 
 from moveset.chart import plan
 from moveset.chart.effects import Assign, flatten
@@ -19,7 +20,7 @@ _MOST_STEPS = 200_000
 def eager_cycles(chart: Chart) -> Iterator[list[Rule[int]]]:
     """Cycles whose guards can all be true together. No rule is in two of them."""
     graph = _graph(chart)
-    budget = iter(range(_MOST_STEPS))
+    budget = repeat(1, _MOST_STEPS)
     for start in list(graph):
         if start in graph and (cycle := _shortest_cycle(graph, start, budget)):
             yield cycle
@@ -64,20 +65,23 @@ def _may_follow(
 
 
 def _shortest_cycle(graph: Graph, start: Rule[int], budget: Iterator[int]) -> list[Rule[int]]:
-    paths = deque([[start]])
-    seen = {start}
-    while paths:
-        path = paths.popleft()
-        for rule in graph[path[-1]]:
+    came_from = {start: start}
+    # Each rule with the different guards on the way to it.
+    pending = deque([(start, [start.guard])])
+    while pending:
+        last, guards = pending.popleft()
+        for rule in graph[last]:
             if rule is start:
-                return path
-            if rule in graph and rule not in seen:
-                for other in path:
-                    if next(budget, None) is None:
-                        return []
-                    if rule.guard and other.guard and exclusive(rule.guard, other.guard):
-                        break
-                else:
-                    seen.add(rule)
-                    paths.append([*path, rule])
+                cycle = [last]
+                while cycle[-1] is not start:
+                    cycle.append(came_from[cycle[-1]])
+                return cycle[::-1]
+            if rule in graph and rule not in came_from:
+                if not all(next(budget, 0) for _ in guards):
+                    return []
+                if not any(exclusive(rule.guard, guard) for guard in guards):
+                    came_from[rule] = last
+                    pending.append(
+                        (rule, guards if rule.guard in guards else [*guards, rule.guard])
+                    )
     return []

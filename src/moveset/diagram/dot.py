@@ -263,6 +263,6 @@ def _short(text: str) -> str:
 
 
 def _text(text: str) -> str:
-    r"""Graphviz reads `\N` and its like even in markup, and decodes entities twice."""
+    r"""Graphviz reads `\N` and its like even in markup."""
     shown = _NOT_IN_XML.sub("\ufffd", _short(text)).replace("\\", "\\\\")
     return html.escape(shown).replace("]", "&#93;") if shown.strip() else "&#160;"

@@ -30,6 +30,9 @@ def reachable(chart: Chart, arrows: list[Arrow]) -> set[int]:
         if arrow.target is not None:
             targets = arrow.rule.targets if arrow.rule else (arrow.target,)
             leading.setdefault(arrow.source, []).append(targets)
+    aims = [aim for node in chart.nodes for aim in node.initial]
+    aims += [aim for rule in chart.rules for aim in rule.targets]
+    shallow = {aim.state for aim in aims if isinstance(aim, Recall) and not aim.deep}
     found: set[int] = set()
     tried: set[tuple[Target, ...]] = set()
     pending: list[tuple[Target, ...]] = [(ROOT,)]
@@ -39,6 +42,8 @@ def reachable(chart: Chart, arrows: list[Arrow]) -> set[int]:
             fresh = entered(chart, targets) - found
             found |= fresh
             pending += [ahead for state in fresh for ahead in leading.get(state, ())]
+            # Shallow history enters a child by its default way, however it was first entered.
+            pending += [(state,) for state in fresh if chart.nodes[state].parent in shallow]
     return found
 
 
@@ -83,5 +88,5 @@ def _enters_again(chart: Chart, arrow: Arrow) -> bool:
 
 
 def _meant(target: Target) -> tuple[int, ...]:
-    """History adds no state that could not be reached without it, but for its default."""
+    """Where it leads before there is any history."""
     return (isinstance(target, Recall) and target.default) or (state_of(target),)

@@ -11,11 +11,11 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
 def function_in(member: object) -> FunctionType | None:
-    """The user's function behind a method, a partial or a decorator."""
+    """The user's function behind a method or a decorator."""
     for _ in range(20):
-        inner = (getattr(member, name, None) for name in ("__func__", "__wrapped__"))
         if not callable(member) and not isinstance(member, classmethod):
             return None
+        inner = (getattr(member, name, None) for name in ("__func__", "__wrapped__"))
         if (found := next(filter(None, inner), None)) is None:
             break
         member = found

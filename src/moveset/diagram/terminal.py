@@ -31,7 +31,7 @@ def to_text(figure: Figure, encoding: str = "utf-8") -> str:
             ends = ("└── ", "    ") if child == children[index][-1] else ("├── ", "│   ")
             yield from lines(child, trunk + ends[0], trunk + ends[1])
 
-    return "\n".join(drawn.translate(style) + _inert(text) for drawn, text in lines(0, "", ""))
+    return "\n".join(drawn.translate(style) + inert(text) for drawn, text in lines(0, "", ""))
 
 
 def _marks(figure: Figure, index: int) -> str:
@@ -54,6 +54,6 @@ def _name_from(figure: Figure, source: int, target: int) -> str:
     return ".".join(figure.boxes[index].name for index in path)
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """A name must not be able to steer the terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -27,12 +27,12 @@ _PLAIN = (PAPER, STATE, *PARENTS, BORDER, FAINT_BORDER, INK, FAINT_INK, RULE, HO
 _LIT = {
     "active": (
         Colour("#0f9960", "#3ddc97"),
-        Colour("#b9f2d6", "#14563c"),
+        Colour("#b9f2d6", "#124a34"),
         Colour("#e7f8ef", "#11271f"),
     ),
     "paused": (
         Colour("#c77c00", "#f5b841"),
-        Colour("#ffe7b0", "#574012"),
+        Colour("#ffe7b0", "#3f2f0e"),
         Colour("#fff6e0", "#292110"),
     ),
 }

@@ -46,7 +46,7 @@ class Live:
     def leaves(self) -> str:
         tips = Note(*self._exchange.notes[-1]).tips
         leaves = (tip for tip in tips if tip > 0 and not self._chart.nodes[tip].options.parallel)
-        return ", ".join(map(self._chart.dotted, leaves))
+        return ", ".join(self._chart.nodes[leaf].name for leaf in leaves)
 
     def entries(self, after: int) -> list[Entry]:
         notes = self._exchange.notes.copy()

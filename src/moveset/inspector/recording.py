@@ -8,7 +8,7 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, get_args, get_origin
 
-from moveset.chart.limits import MAX_DEPTH
+from moveset.chart.limits import MAX_DEPTH, MAX_FILE_BYTES
 from moveset.diagram.figure import Figure
 from moveset.errors import LoadError, Place
 from moveset.formats.text import read_text
@@ -34,8 +34,7 @@ class Recorded:
     def leaves(self) -> str:
         active, boxes = self.changes[-1].active, self.figure.boxes
         leaves = sorted({*active} - {boxes[state].parent for state in active})
-        paths = (self.figure.lineage(leaf)[1:] for leaf in leaves)
-        return ", ".join(".".join(boxes[state].name for state in path) for path in paths)
+        return ", ".join(boxes[leaf].name for leaf in leaves)
 
     def entries(self, after: int) -> list[Entry]:
         return [entry for entry in self.changes if entry.number > after]
@@ -46,9 +45,15 @@ class Recorded:
 
 
 def dump(subjects: Iterable[Subject]) -> str:
+    """If it would be too large to read back, the oldest changes are left out."""
     machines = [asdict(Recorded(s.name, s.figure, tuple(s.entries(0)), s.sample)) for s in subjects]
     data = {"format": FORMAT, "version": VERSION, "machines": machines}
-    return json.dumps(data, separators=(",", ":")) + "\n"
+    while True:
+        text = json.dumps(data, separators=(",", ":")) + "\n"
+        if len(text) < MAX_FILE_BYTES or all(len(each["changes"]) == 1 for each in machines):
+            return text
+        for each in machines:
+            each["changes"] = each["changes"][len(each["changes"]) // 2 :]
 
 
 def read(path: Path) -> list[Recorded]:

@@ -20,7 +20,7 @@ def take_sample(run: Run, time: float) -> Sample:
     nodes = run.active() + [run.program.nodes[s] for push in run.stack for s in push.paused]
     # Properties are not read, since reading one may do anything.
     held = getattr(run.owner, "__dict__", {})
-    plain = {k: v for k, v in held.items() if isinstance(v, int | float | str | Enum)}
+    plain = {k: v for k, v in held.items() if issubclass(type(v), int | float | str | Enum)}
     return Sample(time, tuple(_of_state(run, node) for node in nodes), _attributes(plain))
 
 

@@ -28,7 +28,7 @@ export function showDetails(history, moment) {
 function card(history, { state, elapsed, timers, attributes, statuses }, isPaused, tree) {
   return element("div", `card ${isPaused ? "paused" : "active"}`,
     element("h3", "",
-      element("span", "name", history.path(state)),
+      element("span", "name", history.name(state)),
       isPaused && element("small", "", "paused"),
       element("span", "elapsed", seconds(elapsed))),
     ...timers.map(timer),

@@ -22,6 +22,7 @@ export class Diagram {
     byId("zoom-in").onclick = () => this.zoom(1.3);
     byId("zoom-out").onclick = () => this.zoom(1 / 1.3);
     byId("fit").onclick = () => this.place(null);
+    byId("find").onclick = () => this.findActive();
     new ResizeObserver(() => this.place(this.view)).observe(this.frame);
   }
 
@@ -79,6 +80,16 @@ export class Diagram {
     const { scale, x, y } = this.view ?? this.fitted();
     const by = Math.min(Math.max(scale * factor, this.fitted().scale / 2), 5) / scale;
     this.place({ scale: scale * by, x: atX - (atX - x) * by, y: atY - (atY - y) * by });
+  }
+
+  findActive() {
+    const boxes = [...this.frame.querySelectorAll(".node.active")].map((node) => node.getBoundingClientRect());
+    if (!boxes.length) return;
+    const [left, top] = ["left", "top"].map((side) => Math.min(...boxes.map((box) => box[side])));
+    const [right, bottom] = ["right", "bottom"].map((side) => Math.max(...boxes.map((box) => box[side])));
+    const frame = this.frame.getBoundingClientRect();
+    this.pan((frame.left + frame.right - left - right) / 2, (frame.top + frame.bottom - top - bottom) / 2);
+    this.zoom(Math.min(0.8 * frame.width / (right - left), 0.8 * frame.height / (bottom - top), 1.1 / this.view.scale));
   }
 
   place(view) {

@@ -37,6 +37,12 @@ export class History {
     return box.parent > 0 ? `${this.path(box.parent)}.${box.name}` : box.name;
   }
 
+  /** A state's name, with its parent's. */
+  name(state) {
+    const { name, parent } = this.boxes[state];
+    return parent > 0 ? `${this.boxes[parent].name}.${name}` : name;
+  }
+
   /** How long a state had been active at that moment, as far back as the changes go. */
   elapsed(state, { change, time }) {
     let total = 0;

@@ -36,7 +36,9 @@ export class Log {
     this.moment = moment;
     this.list.querySelector(".chosen")?.classList.remove("chosen");
     rowOf()?.classList.add("chosen");
-    (rowOf() ?? this.list.firstChild)?.scrollIntoView({ block: "nearest" });
+    const top = rowOf()?.offsetTop ?? 0;
+    const { scrollTop, clientHeight } = this.list;
+    if (top < scrollTop || top > scrollTop + clientHeight - 50) this.list.scrollTop = top - clientHeight / 3;
   }
 
   extend(changes) {
@@ -55,10 +57,11 @@ export class Log {
     const row = element("button", "change",
       element("span", "when", seconds(change.time)),
       element("span", "route",
-        source !== null && element("span", "source", `${this.history.path(source)} → `),
-        element("b", "target", target === null ? nowhere : this.history.path(target)),
+        source !== null && element("span", "source", `${this.history.name(source)} → `),
+        element("b", "target", target === null ? nowhere : this.history.name(target)),
         change.arguments && element("code", "arguments", ` (${change.arguments})`)),
       element("span", "why", element("span", "cause", Object.hasOwn(CAUSES, change.cause) ? CAUSES[change.cause] : change.cause), where));
+    row.title = target === null ? "" : this.history.path(target);
     row.change = change;
     row.onclick = () => this.onChange(change);
     return row;

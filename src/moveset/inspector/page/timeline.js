@@ -130,7 +130,8 @@ export class Timeline {
       pen.fillStyle = colour("line");
       pen.fillRect(x, 2, 1, height);
       pen.fillStyle = colour("faint");
-      pen.fillText(seconds(tick * step).replace(step < 1 ? "" : ".00", ""), x + 5, 9);
+      const label = step < 1 ? seconds(tick * step) : seconds(tick * step).replace(".00", "");
+      if (x + 5 + pen.measureText(label).width < this.canvas.clientWidth) pen.fillText(label, x + 5, 9);
     }
   }
 

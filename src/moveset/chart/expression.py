@@ -4,6 +4,7 @@ import ast
 import copy
 import keyword
 import re
+import threading
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterator
@@ -15,6 +16,8 @@ from moveset.errors import DefinitionError, Place
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow)
 _COMPARISONS = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Is, ast.IsNot)
 _STRING_OR_QUOTED_NAME = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`((?:``|[^`])+)`""")
+# Neither `catch_warnings` nor, in some releases of Python, `ast.parse` is safe across threads.
+_parsing = threading.RLock()
 _ALLOWED = (
     "An expression may use the owner's public attributes, the state's parameters, elapsed, "
     "literals, arithmetic, comparisons, and, or, not, abs, min, max and is_in."
@@ -96,6 +99,11 @@ class _Refused(Exception):
     pass
 
 
+def _tree(source: str) -> ast.expr:
+    with _parsing:
+        return ast.parse(source, mode="eval").body
+
+
 def _read(text: str) -> ast.expr:
     quoted: dict[str, str] = {}
     stem = "quoted"
@@ -110,8 +118,8 @@ def _read(text: str) -> ast.expr:
         return f" {name} "
 
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(_STRING_OR_QUOTED_NAME.sub(stand_in, text).strip(), mode="eval").body
+        with _parsing, warnings.catch_warnings(action="ignore"):
+            tree = _tree(_STRING_OR_QUOTED_NAME.sub(stand_in, text).strip())
     except SyntaxError as error:
         raise _Refused(error.msg) from None
     except (ValueError, RecursionError, MemoryError):
@@ -187,11 +195,11 @@ class _ToPython(ast.NodeTransformer):
     is_in: Callable[[str], str]
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
-        return ast.parse(self.read(node.id), mode="eval").body
+        return _tree(self.read(node.id))
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         if (state := state_asked(node)) is not None:
-            return ast.parse(self.is_in(state), mode="eval").body
+            return _tree(self.is_in(state))
         return ast.Call(node.func, [self.visit(arg) for arg in node.args], [])
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:

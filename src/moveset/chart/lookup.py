@@ -1,7 +1,11 @@
 """From a target as the user wrote it to the state that it means."""
 
+from bisect import bisect_left
+from collections.abc import Iterator
 from enum import Enum
+from itertools import accumulate
 
+from moveset.chart.limits import MAX_DEPTH
 from moveset.chart.model import ROOT, Chart
 from moveset.errors import closest
 
@@ -18,18 +22,36 @@ def candidates(chart: Chart, target: object) -> list[int]:
         return chart.index_of.get(target, [])
     if not isinstance(target, str):
         return []
-    found = list(chart.index_of.get(target, ()))
-    # Names may hold dots themselves, so the last name can start after any of them.
-    for dot in (at for at, letter in enumerate(target) if letter == "."):
-        named = chart.index_of.get(target[dot + 1 :], ())
-        found += [index for index in named if f".{chart.title(index)}".endswith(f".{target}")]
-    return found
+    if "." not in target:
+        return chart.index_of.get(target, [])
+    found = set()
+    # Each is a state, and where the rest of the path starts. Names may hold dots themselves.
+    ahead = {
+        (index, len(name) + 1)
+        for name in _first_names(target)
+        for index in (*chart.index_of.get(name, ()), *[ROOT] * (name == chart.name))
+    }
+    while ahead:
+        index, start = ahead.pop()
+        if start > len(target):
+            found.add(index)
+            continue
+        for name in _first_names(target[start:]):
+            if (child := chart.child_named.get((index, name))) is not None:
+                ahead.add((child, start + len(name) + 1))
+    return sorted(found - {ROOT})
+
+
+def _first_names(path: str) -> Iterator[str]:
+    """Those of up to `MAX_DEPTH` parts, so that an absurd path costs little."""
+    parts = path.split(".", MAX_DEPTH)[:MAX_DEPTH]
+    return accumulate(parts, lambda before, part: f"{before}.{part}")
 
 
 def nearest(chart: Chart, found: list[int], near: int) -> list[int]:
-    """Those of `found` that are closest to `near` in the tree. More than one is a tie."""
+    """Those of `found`, which is sorted, that are closest to `near`. More than one is a tie."""
     for scope in reversed(chart.lineage(near)):
-        if inside := [index for index in found if scope.contains(index)]:
+        if inside := found[bisect_left(found, scope.index) : bisect_left(found, scope.end)]:
             children = [index for index in inside if chart.nodes[index].parent == scope.index]
             return children or ([scope.index] if scope.index in inside else inside)
     return []

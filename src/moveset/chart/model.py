@@ -165,6 +165,11 @@ class Chart:
         return {source: tuple(rules) for source, rules in found.items()}
 
     @cached_property
+    def child_named(self) -> Mapping[tuple[int, str], int]:
+        """By parent and name."""
+        return {(node.parent, node.name): node.index for node in self.nodes[1:]}
+
+    @cached_property
     def index_of(self) -> Mapping[object, list[int]]:
         """The states that each name and each class can mean."""
         found: dict[object, list[int]] = {}

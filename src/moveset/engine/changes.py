@@ -186,7 +186,8 @@ def _count(run: Run, step: Step) -> None:
     run.stirred = True
     targets = step.move.targets
     run.trail.append(state_of(targets[0]) if targets else step.tops[0])
-    if len(run.trail) > MAX_CHAINED_CHANGES:
+    # One event may change every region, and those changes are no chain.
+    if len(run.trail) > MAX_CHAINED_CHANGES and len(run.trail) > 2 * run.program.chart.tracks:
         trail = run.trail[-100:]
         period = next((n for n in range(1, 50) if trail[n:] == trail[:-n]), 12)
         cycle = " -> ".join(map(run.program.chart.title, trail[-period - 1 :]))

@@ -27,7 +27,7 @@ def offer(run: Run, subject: Event) -> bool:
     program, event = run.program, subject.event
     taken = _select(run, (takers(program, leaf, event) for leaf in run.leaves()), subject)
     if not taken:
-        _warn_of_near_miss(program, event)
+        warn_of_near_miss(program, event)
     return taken
 
 
@@ -135,14 +135,27 @@ def _without_conflicts(run: Run, steps: list[Step]) -> list[Step]:
             return new.priority > old.priority
         return old.source < new.source < chart.nodes[old.source].end
 
-    kept: list[Step] = []
-    for step in steps:
-        if all(beats(step, rival) for rival in kept if clash(step, rival)):
-            kept = [other for other in kept if not clash(step, other)] + [step]
-    return kept
+    # By position. Each is filed under its reach, so that only those near one another are compared.
+    kept: dict[int, Step] = {}
+    at: dict[int, list[int]] = {}
+    below: dict[int, list[int]] = {}
+    for position, step in enumerate(steps):
+        lines = [chart.lineage(plan.reach(chart, top).index) for top in step.tops]
+        near = [other for line in lines for node in line for other in at.get(node.index, ())]
+        near += [other for line in lines for other in below.get(line[-1].index, ())]
+        rivals = {other for other in near if other in kept and clash(step, kept[other])}
+        if all(beats(step, kept[rival]) for rival in rivals):
+            for rival in rivals:
+                del kept[rival]
+            kept[position] = step
+            for *ancestors, reach in lines:
+                at.setdefault(reach.index, []).append(position)
+                for ancestor in ancestors:
+                    below.setdefault(ancestor.index, []).append(position)
+    return list(kept.values())
 
 
-def _warn_of_near_miss(program: Program, event: Hashable) -> None:
+def warn_of_near_miss(program: Program, event: Hashable) -> None:
     key = event_key(event)
     if key in program.events or key in program.strangers or program.has_prefixes:
         return

@@ -176,6 +176,11 @@ class _Tests:
     ) -> None:
         self.out, self.chart, self.fire, self.spent = out, chart, fire, spent
         self.levels = plan.levels(chart, eager_only=eager_only)
+        self.slots = {
+            rule: slot
+            for source in chart.rules_at
+            for slot, rule in enumerate(plan.timers(chart, source))
+        }
         pieces = Counter(
             source
             for level in self.levels
@@ -230,7 +235,7 @@ class _Tests:
                     self._offer(rule)
 
     def _timer(self, rule: Rule[int]) -> None:
-        state, slot = f"states[{rule.source}]", plan.timers(self.chart, rule.source).index(rule)
+        state, slot = f"states[{rule.source}]", self.slots[rule]
         due = f"now - {state}._mv_since + {SLACK!r} >= {state}._mv_timers[{slot}]"
         with self.out.block(f"if {self._ready(rule, due)}", rule):
             self._offer(rule)

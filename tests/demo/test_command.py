@@ -2,9 +2,13 @@ import json
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pygame
 import pytest
+
+from moveset import inspector
+from moveset.demo import session
 
 
 def demo(*args, **environment):
@@ -47,3 +51,26 @@ def test_a_screenshot_that_could_not_be_saved_is_refused_before_playing(tmp_path
     result = demo("--headless", "--screenshot", tmp_path / name)
     assert (result.returncode, result.stdout, list(tmp_path.iterdir())) == (1, "", [])
     assert message in result.stderr
+
+
+def test_inspect_watches_the_characters_of_the_world_in_play(monkeypatch):
+    watched = []
+
+    def watch(machine, name, controls=False):
+        watched.append(entry := (name, machine))
+        return SimpleNamespace(stop=lambda: watched.remove(entry))
+
+    monkeypatch.setattr(inspector, "watch", watch)
+    monkeypatch.setattr(session.time, "sleep", lambda seconds: None)
+    summary = session.play(frames=1500, headless=True, inspect=True)
+    assert [(name, str(machine)) for name, machine in watched] == [
+        ("Scenes", "Play.Arena"),
+        ("Knight", summary["characters"]["player"]["state"]),
+        ("The Iron Warden", summary["characters"]["boss"]["state"]),
+    ]
+
+
+def test_inspect_prints_the_address_and_changes_nothing_in_the_game():
+    plain, inspected = (demo("--headless", "--frames", 45, *more) for more in ([], ["--inspect"]))
+    assert "http://127.0.0.1:" in inspected.stderr
+    assert (inspected.returncode, inspected.stdout) == (0, plain.stdout)

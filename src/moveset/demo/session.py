@@ -9,7 +9,7 @@ from typing import Any
 
 from moveset import MovesetError
 from moveset.demo.autopilot import Autopilot
-from moveset.demo.game import DT, Game
+from moveset.demo.game import DT, Game, Scenes
 from moveset.errors import require
 
 # Ten minutes of play. The scripted player needs about one.
@@ -72,7 +72,7 @@ def _inspection(game: Game) -> Callable[[], None]:
 
     def follow() -> None:
         nonlocal watched
-        if game.world is not watched:
+        if game.world is not watched and not game.scenes.is_in(Scenes.Title):
             watched = game.world
             for watch in watches:
                 watch.stop()

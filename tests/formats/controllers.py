@@ -43,9 +43,8 @@ class Thing:
             if isinstance(each, str):
                 each = (each.removeprefix("not "), "not" if each.startswith("not ") else "is", 0)
             name, mode, value = each
-            listed.append(
-                f"m_ConditionMode: {MODES[mode]}\nm_ConditionEvent: {name}\nm_EventTreshold: {value}"
-            )
+            test = f"m_ConditionMode: {MODES[mode]}\nm_ConditionEvent: {name}"
+            listed.append(f"{test}\nm_EventTreshold: {value}")
         fields = {
             "m_Conditions": listed,
             "m_DstStateMachine": reference(target if isinstance(target, Group) else None),

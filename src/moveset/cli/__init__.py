@@ -10,8 +10,8 @@ from moveset.cli.check import check
 from moveset.cli.convert import convert
 from moveset.cli.demo import demo
 from moveset.cli.draw import draw
-from moveset.cli.inspect import inspect
 from moveset.cli.generate import generate
+from moveset.cli.inspect import inspect
 from moveset.errors import MovesetError, Place
 
 app = typer.Typer(

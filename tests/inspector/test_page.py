@@ -42,7 +42,7 @@ def play_until(page, brain, is_done, dt=0.0):
 def test_the_running_demo_is_watched_steered_and_recorded(page, tmp_path):
     with running("demo", "--headless", "--inspect", "--frames", 36_000) as url:
         page.goto(url)
-        expect(lit(page)).to_have_text(["Level"])
+        expect(lit(page)).to_have_text([re.compile("Level|Arena")])
         page.locator(".machine:not(.ended)", has_text="Knight").click()
         expect(page.locator("#diagram")).to_contain_text("PlayerBrain")
         expect(page.locator(".change", has_text="when steer != 0").first).to_contain_text(

@@ -159,6 +159,21 @@ def test_stopping_leaves_no_trace_and_watching_twice_adds_nothing(brain, recorde
     assert [(m["name"], len(m["changes"])) for m in recorded()] == [("Renamed", 1)]
 
 
+def test_a_hook_can_stop_a_watch_and_begin_another(recorded):
+    class Restless:
+        def on_enter_move(self):
+            watch.stop()
+            inspector.watch(brain, "second")
+
+    brain = outline("Idle\n  -> Move after 1\nMove")(Restless())
+    watch = inspector.watch(brain, "first")
+    brain.update(1.0)
+    brain.update(1.0)
+    first, second = recorded()
+    assert [cause for *_, cause in story(first)] == ["watch", "start"]
+    assert second["sample"]["time"] == 2.0
+
+
 def test_a_watched_machine_is_saved_and_copied_like_any_other(brain):
     twin = Brain(Ogre())
     inspector.watch(brain)

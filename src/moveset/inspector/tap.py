@@ -98,9 +98,11 @@ class Tap:
         try:
             getattr(self._program, phase)(self.machine, dt)
         finally:
-            run.program = self._door
+            # A hook may have stopped this watch and begun another.
+            if run.program is self._program:
+                run.program = self._door
             self._time = run.epoch + run.now + self._shift
-            if run.tips != self._tips:
+            if run.tips != self._tips and not self.is_closed:
                 self._note_unheard("exception")
 
     def _frame(self, dt: float) -> None:
@@ -146,8 +148,7 @@ class Tap:
         """Note where the machine is, though no listener was told how it got there."""
         run = self._run
         leaf = next((run.program.nodes[leaf].cls for leaf in run.leaves()), None)
-        if cause == "watch" or leaf is not None:
-            self._note(Change(None, leaf, cause, run.time, (), {}, None, None))
+        self._note(Change(None, leaf, cause, run.time, (), {}, None, None))
 
     def _obey(self, command: Command) -> bool:
         """Returns whether it asks for a single frame."""

@@ -105,6 +105,16 @@ def test_time_runs_on_through_a_restore(brain, recorded):
     ]
 
 
+def test_a_tree_has_no_statuses_between_a_restore_and_its_next_frame(brain, recorded):
+    brain.go(Brain.Hunt)
+    brain.update(1.0)
+    brain.restore(brain.snapshot())
+    inspector.watch(brain)
+    assert recorded()[0]["sample"]["states"][1]["statuses"] == []
+    brain.update(1.0)
+    assert recorded()[0]["sample"]["states"][1]["statuses"][0] == "running"
+
+
 def test_an_exception_propagates_and_the_page_learns_where_it_left_the_machine(recorded):
     class Clumsy:
         def on_enter_move_run(self):

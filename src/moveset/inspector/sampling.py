@@ -26,13 +26,14 @@ def take_sample(run: Run, time: float) -> Sample:
 
 def _of_state(run: Run, node: Node) -> StateSample:
     state, elapsed = run.states[node.index], run.elapsed(node.index)
-    script = state._mv_script
+    # After a restore, a tree has no steps until the next frame.
+    steps = state._mv_script and state._mv_script.steps
     return StateSample(
         node.index,
         elapsed,
         tuple(_timers(run, node, state, elapsed)),
         _attributes({**(state._mv_args or {}), **vars(state)}),
-        tuple(script.steps.statuses()) if script and has_tree(node) else (),
+        tuple(steps.statuses()) if steps and has_tree(node) else (),
     )
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from moveset import DefinitionError, Machine, MovesetWarning, State, on
+from moveset import DefinitionError, Machine, MovesetWarning, RequestError, State, on
 from tests.core.tracing import build, refused
 
 
@@ -256,3 +256,26 @@ def test_ordinary_names_raise_no_alarm(recwarn):
     members = {word: lambda self: None for word in words.split()}
     build("Idle", Idle=members | {"on_pause": on("pause")(lambda self: None), "updat": 1})()
     assert not recwarn
+
+
+def test_a_mixin_listed_after_state():
+    class Falls:
+        def update(self, dt): ...
+
+    class Brain(Machine):
+        class Jump(State, Falls): ...
+
+    problem = "is hidden by State's own.\nList its class before State among the bases."
+    with refused(DefinitionError, f"Brain.Jump.update {problem}", "def update"):
+        Brain()
+
+
+def test_a_nested_class_that_forgets_to_be_a_state():
+    class Brain(Machine):
+        class Idle(State): ...
+
+        class Jump: ...
+
+    problem = "Brain asked for Brain.Jump, which is not a state of Brain."
+    with refused(RequestError, f"{problem}\nMake it a subclass of State.", "go(Brain.Jump)"):
+        Brain().go(Brain.Jump)

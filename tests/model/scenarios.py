@@ -89,6 +89,10 @@ def scenario(random, saves=False):
     nodes = {node.name: node for node in Node(root).walk()}
     count = random.choice([0, 3, 6, 12])
     rules = [_rule(random, mix, nodes, f"R{number}") for number in range(count)]
+    if mix["parallel"] and random.random() < 0.5:
+        # Rivals for one event.
+        for rule in rules[::2]:
+            rule.trigger, rule.event, rule.eager = "on", EVENTS[0], False
     steps = [
         (_outside_call(random, list(nodes), mix, saves), random.randrange(1 << 16))
         for _ in range(random.randint(5, 50))
@@ -108,7 +112,7 @@ def random_call(random, names, through, arguments=0.15):
             [((1,), {}), ((2,), {}), ((3, 4), {}), ((), {"a": 5})]
         )
     if method == "send":
-        call.args, call.kwargs = (random.choice(EVENTS), *call.args), {}
+        call.args, call.kwargs = (random.choice(EVENTS + EVENTS[:1]), *call.args), {}
     return call
 
 
@@ -146,7 +150,7 @@ def _chart(random, mix):
             )
         plan.handles = tuple(event for event in EVENTS if has("handler"))
         if has("script"):
-            yields = (None, "until", Fraction(0), *TIMES)
+            yields = (None, None, "until", "until", "until", Fraction(0), *TIMES)
             plan.script = tuple(random.choice(yields) for _ in range(random.randint(0, 3)))
             plan.options["restartable"] = random.random() < 0.8
         if not is_root and has("transparent"):

@@ -8,7 +8,7 @@ from fractions import Fraction
 from random import Random
 
 from moveset import MovesetError
-from tests.model.scenarios import random_call
+from tests.model.scenarios import Call, random_call
 
 _CALLS_A_STEP = 6
 _HOOKS_A_STEP = 150
@@ -64,13 +64,17 @@ class World:
         name = self.side.name(state)
         answer = self.note(*what, name, state.elapsed, name_of(state.came_from))
         random = self.random
-        while self.calls_left and random.random() < self.scenario.mischief:
+        # A parent that chooses its child often does so more than once.
+        below = [plan.name for plan in self._plan(name).walk()] if what[0] == "enter" else []
+        chooses = len(below) > 1 and random.random() < self.scenario.mischief
+        while self.calls_left and random.random() < (0.7 if chooses else self.scenario.mischief):
             self.calls_left -= 1
             through = random.choice([name, name, name, "Brain", random.choice(self.names)])
-            below = [plan.name for plan in self._plan(name).walk()]
-            chooses = what[0] == "enter" and len(below) > 1 and random.random() < 0.6
+            call = random_call(random, below if chooses else self.names, through)
+            if chooses and call.target and random.random() < 0.4:
+                call = Call("set", through, call.target)
             try:
-                self.perform(random_call(random, below if chooses else self.names, through))
+                self.perform(call)
             except FAILURES:
                 if random.random() < 0.5:
                     raise

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from inspect import (
     Signature,
+    getattr_static,
     isasyncgenfunction,
     iscoroutinefunction,
     isgeneratorfunction,
@@ -119,6 +120,8 @@ def _check(cls: type, title: str, name: str, member: Any, is_machine: bool) -> N
         raise refuse("hides a name that Moveset reserves.\nRename it.")
     if is_machine and name in _FRAME:
         raise refuse("would replace the machine's frame.\nPut it on a parent state of the others.")
+    if name in HOOKS and getattr_static(cls, name) is not member:
+        raise refuse("is hidden by State's own.\nList its class before State among the bases.")
     if name == "rules":
         if not isinstance(member, classmethod):
             raise refuse("must be a class method.\nWrite @classmethod above def rules(cls, at).")

@@ -87,6 +87,8 @@ def _mend(chart: Chart, target: object) -> str:
     if isinstance(target, Enum):
         name = target.name
     elif isinstance(target, type):
+        if not hasattr(target, "is_in"):
+            return "\nMake it a subclass of State."
         name = target.__name__
     elif isinstance(target, str):
         name = target.rpartition(".")[2]

@@ -1,0 +1,174 @@
+"""Seeded random outlines, and random scripts for any machine."""
+
+from random import Random
+
+from moveset import DefinitionError, LoadError, outline
+from moveset.authoring.programs import chart_of
+from moveset.chart.arguments import named
+from moveset.chart.rule import Prefix
+from moveset.generate.kinds import Kind, Kinds
+from moveset.generate.rendering import render
+from tests.generate.playing import HOOKS, Job, Step
+
+# Each outline has only some, so that the runner is tried with and without each of its parts.
+FEATURES = ("parallel", "history", "parameters", "final", "when", "after", "on", "finish")
+FEATURES += ("eager", "cooldown", "priority", "stack")
+# Single precision holds all of these exactly.
+NUMBERS = (0, 1, 2, 3, 0.5, 1.25)
+FRAMES = (0, 1 / 60, 0.125, 0.25, 0.25, 0.5, 0.5, 1, 2.5)
+GUARDS = (
+    "armed",
+    "not armed",
+    "hp < 2",
+    "hp >= 1 and not (armed or rage == 3)",
+    "0 < hp - rage <= 2",
+    "(hp - 2) % 2 == 1 or rage // 2 == 1",
+    "max(hp, rage, 1) ** 2 > abs(-hp) / 2 + 3",
+    "elapsed >= 0.5",
+    "rage and mood != 'calm'",
+)
+
+
+def random_job(seed, scripts=4):
+    random = Random(seed)
+    features = {feature for feature in FEATURES if random.random() < 0.6}
+    while True:
+        try:
+            machine = outline(random_outline(random, features))
+            render(chart_of(machine), "typescript")
+        except (DefinitionError, LoadError):
+            continue  # Its arguments do not fit.
+        return job_for(machine, random, scripts)
+
+
+def random_outline(random, features):
+    def maybe(feature, odds):
+        return feature in features and random.random() < odds
+
+    states = {}
+
+    def grow(path, is_parallel):
+        for number in range(random.randint(2, 3)):
+            child = (*path, f"S{len(states)}")
+            is_parent = len(child) < 3 and random.random() < (0.8 if is_parallel else 0.4)
+            states[child] = details = []
+            if is_parent and maybe("parallel", 0.4):
+                details.append("parallel")
+            if is_parent and maybe("history", 0.6):
+                details.append(random.choice(["history", "deep history"]))
+            if number and not is_parallel and not is_parent and maybe("final", 0.3 if path else 0.2):
+                details.append("final")
+            if number == 1 and not is_parallel and random.random() < 0.2:
+                details.append("initial")
+            if maybe("parameters", 0.3):
+                required = ["a: float", "a: float, b: float = 0.5"] * (not is_parent or number > 0)
+                details.append(random.choice(["a: float = 1", "b: float = 2, a: float = 0", *required]))
+            if is_parent:
+                grow(child, "parallel" in details)
+
+    def rule(path):
+        triggers = [trigger for trigger in ("when", "after", "on", "finish") if trigger in features]
+        trigger, target = random.choice(triggers), random.choice(list(states))
+        has_a = any("a:" in " ".join(states[path[:n]]) for n in range(1, len(path) + 1))
+        guard = random.choice([*GUARDS, f"is_in({random.choice(list(states))[-1]})", *["a > 1"] * has_a])
+        verb = random.choice(["", "", "", "force", *["push", "push", "pop"] * ("stack" in features)])
+        needs = any(detail.startswith("a: float") and "a: float =" not in detail for detail in states[target])
+        args = f"({random.choice(NUMBERS)})" if random.random() < (0.9 if needs else 0.15) else ""
+        words = ["->", verb, "" if verb == "pop" else target[-1] + args]
+        words.append(
+            {
+                "when": f"when {guard}",
+                "after": f"after {random.choice(['0.25', '0.5', '1', 'hp / 2 + 0.25', *['a'] * has_a])}",
+                "on": f"on {random.choice(['hit', 'hit', 'heal', 'hit, heal'])}",
+                "finish": "on finish",
+            }[trigger]
+        )
+        if trigger != "when" and random.random() < 0.3:
+            words.append(f"when {guard}")
+        options = [f"priority {random.choice([-1, 1, 2])}"] * maybe("priority", 0.3)
+        options += [f"cooldown {random.choice([0.5, 2])}"] * maybe("cooldown", 0.3)
+        options += ["eager"] * (trigger == "when" and maybe("eager", 0.15))
+        return " ".join(filter(None, words)) + f" ({', '.join(options)})" * bool(options)
+
+    def rules(path):
+        count = random.choice([0, 1, 1, 2]) if features & {"when", "after", "on", "finish"} else 0
+        return ["  " * len(path) + rule(path) for _ in range(count)]
+
+    is_parallel = maybe("parallel", 0.2)
+    grow((), is_parallel)
+    lines = ["(parallel)"] * is_parallel + rules(())
+    for path, details in states.items():
+        brackets = f" ({', '.join(details)})" * bool(details)
+        lines += ["  " * (len(path) - 1) + path[-1] + brackets, *rules(path)]
+    return "\n".join(lines)
+
+
+def job_for(machine, random, scripts=4, steps=30):
+    chance = _Chance(chart_of(machine), random)
+    attributes = {name: random.choice(values) for name, values in chance.values.items()}
+    attributes |= chart_of(machine).variables
+    return Job(machine, attributes, [[chance.step() for _ in range(steps)] for _ in range(scripts)])
+
+
+class _Chance:
+    def __init__(self, chart, random):
+        self.random, self.nodes = random, chart.nodes
+        kinds = Kinds(chart)
+        choices = {Kind.BOOL: (True, False), Kind.INT: range(4), Kind.TEXT: ("calm", "", "wild")}
+        self.values = {
+            str(variable): choices.get(kinds[variable].kind, NUMBERS)
+            for variable in kinds.places
+            if variable.state is None
+        }
+        events = [event for rule in chart.rules for event in rule.events]
+        self.events = [f"{e.name or 'any'}.x" if isinstance(e, Prefix) else e for e in events]
+        self.verbs = ["go"] * 4 + ["go_child", "go_child", "set", "set_child", "force", "revert"]
+        self.verbs += ["send"] * 6 * bool(events) + ["assign"] * 6 * bool(self.values)
+        if any(rule.verb in ("push", "pop") for rule in chart.rules):
+            self.verbs += ["push"] * 3 + ["pop"] * 2
+        if any(rule.trigger == "on_finish" for rule in chart.rules):
+            self.verbs += ["finish"] * 3
+
+    def step(self):
+        random, plans = self.random, {}
+        for _ in range(random.choice([0, 0, len(self.nodes) // 2, len(self.nodes)])):
+            node, hook = random.choice(self.nodes[1:]), random.choice([*HOOKS, "enter", "enter"])
+            plans[f"{hook} {node.index}"] = [self.in_hook(node) for _ in range(random.randint(1, 2))]
+        luck = random.random()
+        if luck < 0.35:
+            return Step(("update", 0, 300 if luck < 0.003 else random.choice(FRAMES)), plans)
+        if luck < 0.45:
+            return Step(random.choice([("late_update", 0, 0.5), ("start", 0), ("stop", 0)]), plans)
+        return Step(self.call(random.choice([0, 0, 0, random.choice(self.nodes).index])), plans)
+
+    def in_hook(self, node):
+        random, luck = self.random, self.random.random()
+        if luck < 0.08:
+            return random.choice([("raise",), ("raise",), ("stop", 0), ("update", 0, 0.25)])
+        if node.children and luck < 0.6:
+            verb, target = random.choice(["go", "set"]), random.randrange(node.index + 1, node.end)
+            return (verb, node.index, target, *(self.args() if verb == "go" else ()))
+        return self.call(random.choice([0, node.index, node.parent]))
+
+    def args(self):
+        return self.random.choices(NUMBERS, k=self.random.choice([0, 0, 0, 1, 1, 2]))
+
+    def call(self, asker):
+        random = self.random
+        verb, target = random.choice(self.verbs), random.choice(self.nodes[1:])
+        if verb == "assign":
+            name = random.choice(list(self.values))
+            return verb, name, random.choice(self.values[name])
+        if verb == "go_child":
+            count = len(named(target))
+            return verb, target.index, *(random.choices(NUMBERS, k=count) or self.args())
+        if verb in ("go", "force", "push"):
+            return verb, asker, target.index, *self.args()
+        return {
+            "set": lambda: (verb, asker, target.index),
+            "set_child": lambda: (verb, target.index),
+            "revert": lambda: (verb, asker, *self.args()),
+            "send": lambda: (verb, asker, random.choice(self.events), *self.args()),
+            "pop": lambda: (verb, asker),
+            "finish": lambda: (verb, asker),
+        }[verb]()

@@ -1,0 +1,202 @@
+"""One script, played on the engine and on generated code.
+
+A script is a list of steps. A step makes a call, and has plans: for a hook such as "enter 3", the
+calls that it makes the first time that it runs in this step. A call is a verb, the number of the
+state through which it is made, and its arguments. A step's trace holds the hooks that ran and what
+each call returned; then each state's `is`, `is_pre` and `elapsed`; then the owner's attributes.
+"""
+
+import json
+import sys
+import types
+from typing import NamedTuple
+
+from moveset import MovesetError
+from moveset.authoring.owner_methods import spelling
+from moveset.authoring.programs import chart_of
+from moveset.generate.blueprint import Blueprint
+from moveset.generate.kinds import Kinds, Variable
+from moveset.generate.rendering import LANGUAGES, render
+from tests.generate import toolchains
+
+HOOKS = ("enter", "update", "late_update", "exit")
+WITH_TARGET = ("go", "force", "set", "push")
+_METHODS = {"go": "ChangeState", "late_update": "LateUpdate"} | {
+    verb: f"{verb.title()}State" for verb in ("force", "set", "revert", "push", "pop")
+}
+
+
+class Step(NamedTuple):
+    call: tuple
+    plans: dict = {}
+
+
+class Job(NamedTuple):
+    """The verbs "go_child" and "set_child" use the parent's own method for that child."""
+
+    machine: type
+    attributes: dict
+    scripts: list
+
+
+class OnPurpose(Exception):
+    pass
+
+
+def rounded(trace):
+    """C# reports single precision. Text stands for flags, since True equals 1."""
+    if isinstance(trace, list | tuple):
+        return [rounded(item) for item in trace]
+    if isinstance(trace, bool):
+        return str(trace)
+    return round(trace + 1e-5, 3) if isinstance(trace, int | float) else trace
+
+
+def on_engine(job):
+    chart = chart_of(job.machine)
+    hooks = {
+        f"on_{hook}_{spelling(chart.dotted(node.index))}": (hook, node)
+        for node in chart.nodes[1:]
+        for hook in HOOKS
+    }
+    names = {name: name for name in job.attributes}
+    return [_Player(job.machine, hooks, names, job).play(script) for script in job.scripts]
+
+
+def in_python(job):
+    chart = chart_of(job.machine)
+    blueprint = _blueprint(chart, "python")
+    module = sys.modules["generated"] = types.ModuleType("generated")
+    try:
+        exec(render(chart, "python", "Game").machine.text, vars(module))
+    finally:
+        del sys.modules["generated"]
+    hooks = {m: (hook, state.node) for state in blueprint.states for hook, m in state.hooks.items()}
+    names = _attribute_names(blueprint, job)
+    machine = module.GameMachine
+    return [_Player(machine, hooks, names, job, blueprint).play(script) for script in job.scripts]
+
+
+def in_typescript(jobs, folder):
+    _write(jobs, "typescript", folder)
+    toolchains.copy_programs(folder, "player.ts")
+    toolchains.tsc(folder, *toolchains.FUSSY)
+    return rounded(toolchains.node(folder, 'require("./player").traces(require("./jobs.json"))'))
+
+
+def in_csharp(jobs, folder):
+    _write(jobs, "csharp", folder, with_stubs=True)
+    toolchains.copy_programs(folder, "Player.cs", "UnityEngine.cs")
+    toolchains.csc(folder)
+    return rounded(json.loads(toolchains.dotnet(folder, "jobs.json")))
+
+
+def _blueprint(chart, lang):
+    return Blueprint(chart, Kinds(chart), LANGUAGES[lang], "Game")
+
+
+def _attribute_names(blueprint, job):
+    return {name: blueprint.attribute(Variable(None, (name,))).name for name in job.attributes}
+
+
+def _write(jobs, lang, folder, with_stubs=False):
+    described = []
+    for number, job in enumerate(jobs):
+        chart = chart_of(job.machine)
+        for file in render(chart, lang, f"Game{number}")[: 1 + with_stubs]:
+            (folder / file.name).write_text(file.text, encoding="utf-8")
+        names = {"module": f"game{number}", "machine": f"Game{number}Machine"}
+        described.append(names | _described(job, _blueprint(chart, lang)))
+    (folder / "jobs.json").write_text(json.dumps(described), encoding="utf-8")
+
+
+def _described(job, blueprint):
+    """The job in one language's names. In the enum of states, the first state is 0."""
+    names, states = _attribute_names(blueprint, job), blueprint.states
+
+    def call(verb, asker=None, *args):
+        if verb in ("assign", "raise"):
+            return [verb, names.get(asker), *args]
+        if verb.endswith("_child"):
+            return [blueprint[asker].node.parent, blueprint[asker].members[verb[:-6]], args]
+        if verb in WITH_TARGET:
+            args = ({"state": args[0] - 1}, *args[1:])
+        return [asker, _METHODS.get(verb, verb.title()), args]
+
+    def step(do, plans):
+        return {"do": call(*do), "plans": {k: [call(*c) for c in v] for k, v in plans.items()}}
+
+    return {
+        "attributes": {names[name]: value for name, value in job.attributes.items()},
+        "nodes": [[state.node.parent, state.members["state"]] for state in states],
+        "flags": [[s.node.parent, s.members["is"], s.members["is_pre"]] for s in states],
+        "hooks": {
+            method: [f"{hook} {state.node.index}", state.node.index if state.children else 0]
+            for state in states
+            for hook, method in state.hooks.items()
+        },
+        "scripts": [[step(*each) for each in script] for script in job.scripts],
+    }
+
+
+class _Player:
+    """With a blueprint, it plays generated Python, through the names that are generated."""
+
+    def __init__(self, machine, hooks, names, job, blueprint=None):
+        methods = {method: self._hook(*hook) for method, hook in hooks.items()}
+        self.owner = type("Owner", (), methods)()
+        vars(self.owner).update({names[name]: value for name, value in job.attributes.items()})
+        self.names, self.blueprint, self.nodes = names, blueprint, chart_of(machine).nodes
+        self.states = [machine(self.owner)]
+        for node in self.nodes[1:]:
+            found = self._member(node, "state") if blueprint else self.states[0][node.cls]
+            self.states.append(found)
+
+    def play(self, script):
+        trace = []
+        for call, plans in script:
+            self.calls, self.plans = [], dict(plans)
+            try:
+                self._perform(*call)
+            except (MovesetError, OnPurpose):
+                self.calls.append("error")
+            values = [getattr(self.owner, name) for name in self.names.values()]
+            elapsed = [state.elapsed for state in self.states]
+            trace.append([self.calls, list(map(self._flags, self.nodes[1:])), elapsed, values])
+        return rounded(trace)
+
+    def _member(self, node, role):
+        return getattr(self.states[node.parent], self.blueprint[node.index].members[role])
+
+    def _flags(self, node):
+        if self.blueprint:
+            return [self._member(node, "is"), self._member(node, "is_pre")]
+        parent = self.states[node.parent]
+        return [parent.is_in(node.cls), parent.previous is node.cls]
+
+    def _hook(self, hook, node):
+        def method(_, *args):
+            if node.children:
+                assert args[0] is self.states[node.index]
+            self.calls.append([label := f"{hook} {node.index}", *args[bool(node.children) :]])
+            for call in self.plans.pop(label, ()):
+                self._perform(*call)
+
+        return method
+
+    def _perform(self, verb, asker=None, *args):
+        if verb == "raise":
+            raise OnPurpose
+        if verb == "assign":
+            return setattr(self.owner, self.names[asker], *args)
+        if verb.endswith("_child"):
+            verb, node = verb[:-6], self.nodes[asker]
+            if not self.blueprint:
+                return self._perform(verb, node.parent, asker, *args)
+            result = self._member(node, verb)(*args)
+        elif verb in WITH_TARGET:
+            result = getattr(self.states[asker], verb)(self.nodes[args[0]].cls, *args[1:])
+        else:
+            result = getattr(self.states[asker], verb)(*args)
+        if result is not None:
+            self.calls.append(result)

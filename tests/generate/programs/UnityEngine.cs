@@ -1,0 +1,10 @@
+// As much of Unity as a stub needs in order to compile.
+namespace UnityEngine
+{
+    public class MonoBehaviour { }
+
+    public static class Time
+    {
+        public static float deltaTime => 0.02f;
+    }
+}

@@ -1,0 +1,84 @@
+"""Compiling and running TypeScript and C#. Nothing here needs a network."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from tests.needs import node_package, program
+
+PROGRAMS = Path(__file__).parent / "programs"
+_DOTNET = {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "DOTNET_CLI_TELEMETRY_OPTOUT": "1"}
+# Stricter than --strict: these are what `tsc --init` and many projects add.
+FUSSY = ("--noUnusedLocals", "--noUnusedParameters", "--noUncheckedIndexedAccess")
+FUSSY += ("--exactOptionalPropertyTypes", "--noImplicitOverride", "--noImplicitReturns")
+
+
+class Failed(AssertionError):
+    pass
+
+
+def run(*command, cwd=None):
+    done = subprocess.run(
+        list(map(str, command)),
+        cwd=cwd,
+        env=os.environ | _DOTNET,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=500,
+    )
+    if done.returncode:
+        raise Failed((done.stdout + done.stderr)[:6000])
+    return done.stdout
+
+
+def copy_programs(folder, *names):
+    for name in names:
+        shutil.copy(PROGRAMS / name, folder)
+
+
+def tsc(folder, *options):
+    """Compile every file in the folder for the oldest target, with only ES5's library."""
+    compiler = node_package("typescript") / "bin" / "tsc"
+    files = sorted(path.name for path in folder.glob("*.ts"))
+    settings = ("--strict", "--lib", "es5", "--skipLibCheck")
+    run(program("node"), compiler, *settings, *options, *files, cwd=folder)
+
+
+def node(folder, source):
+    """The value of a JavaScript expression."""
+    script = f"process.stdout.write(JSON.stringify({source}))"
+    return json.loads(run(program("node"), "-e", script, cwd=folder))
+
+
+def _newest(listing, name=""):
+    text = run(program("dotnet"), listing)
+    version, folder = re.findall(rf"^{name} ?(\d\S+) \[(.+)\]", text, re.MULTILINE)[-1]
+    return Path(folder) / version
+
+
+def csc(folder, *options, references=None):
+    """Compile every file in the folder as C# 9, with warnings as errors. No project, no restore."""
+    runtime = _newest("--list-runtimes", "Microsoft.NETCore.App")
+    pack = sorted(runtime.parents[2].glob("packs/Microsoft.NETCore.App.Ref/*/ref/*"))[-1]
+    arguments = ["-nologo", "-nostdlib", "-langversion:9", "-warnaserror", "-warn:4", "-out:out.dll"]
+    arguments += [f'-r:"{path}"' for path in references or pack.glob("*.dll")]
+    arguments += [*options, *(f'"{path.name}"' for path in sorted(folder.glob("*.cs")))]
+    (folder / "csc.rsp").write_text("\n".join(arguments), encoding="utf-8")
+    compiler = _newest("--list-sdks") / "Roslyn" / "bincore" / "csc.dll"
+    run(program("dotnet"), compiler, "-noconfig", "@csc.rsp", cwd=folder)
+    framework = {"name": "Microsoft.NETCore.App", "version": runtime.name}
+    settings = json.dumps({"runtimeOptions": {"framework": framework}})
+    (folder / "out.runtimeconfig.json").write_text(settings, encoding="utf-8")
+
+
+def dotnet(folder, *arguments):
+    return run(program("dotnet"), "out.dll", *arguments, cwd=folder)
+
+
+def net_standard():
+    """The reference assembly of .NET Standard 2.0, which comes with the SDK. 2.1 only adds to it."""
+    return _newest("--list-sdks") / "ref" / "netstandard.dll"

@@ -34,7 +34,7 @@ class Brain(Machine[Ogre]):
         def enter(self, seconds, by=None):
             self.stars = round(seconds * 2)
 
-    class Hunt(State[Ogre]):
+    class Hunt(State[Ogre], restartable=True):
         tree = Selector(Sequence(Condition("hp < 5"), Go("Idle")), Wait(60))
 
     @classmethod

@@ -1,6 +1,7 @@
 """Reading a user's file, whichever editor saved it."""
 
 import codecs
+from collections.abc import Iterator
 from os import PathLike, fspath
 from pathlib import Path
 
@@ -42,6 +43,15 @@ def decode(data: bytes, file: str) -> str:
 
 def normalise(text: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def lines_of(text: str) -> Iterator[str]:
+    """As `split("\\n")`, but one at a time: a list of them can take twenty times the memory."""
+    start = 0
+    while (end := text.find("\n", start)) >= 0:
+        yield text[start:end]
+        start = end + 1
+    yield text[start:]
 
 
 def machine_name(path: str | PathLike[str]) -> str:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from moveset.formats.text import lines_of
+
 # A fence may stand in a list or a quotation. Azure DevOps fences with colons.
 _OPENING = re.compile(r"([ \t>]*+)(?:[-*+] +|\d+[.)] +)?(`{3,}+|~{3,}+|:{3,}+(?= *mermaid))(.*)")
 _MERMAID = re.compile(r"\s*\{?\.?mermaid\b", re.IGNORECASE)
@@ -10,7 +12,7 @@ _MERMAID = re.compile(r"\s*\{?\.?mermaid\b", re.IGNORECASE)
 
 def mermaid_blocks(text: str) -> Iterator[tuple[int, str]]:
     """The number of each block's first line, and its text."""
-    lines = enumerate(text.split("\n"), 1)
+    lines = enumerate(lines_of(text), 1)
     for number, line in lines:
         opening = _OPENING.fullmatch(line)
         if opening is None or "`" in opening[3]:

@@ -1,6 +1,7 @@
 """From an outline's lines to a machine's class."""
 
 from dataclasses import replace
+from itertools import islice
 from os import PathLike, fspath
 from typing import Any
 
@@ -15,7 +16,7 @@ from moveset.formats.outline.indentation import Indentation, indent_of
 from moveset.formats.outline.line import Line, Token, refusal
 from moveset.formats.outline.rules import Path, take_rule
 from moveset.formats.outline.states import TYPES, fits, take_details
-from moveset.formats.text import machine_name, normalise, read_text
+from moveset.formats.text import lines_of, machine_name, normalise, read_text
 
 _BULLETS = ("-", "*", "+")
 
@@ -29,29 +30,29 @@ def outline(text: str, *, name: str = "Outline", prefix: str = "") -> type[Loade
     if not isinstance(text, str) or ("\n" not in text and text.lower().endswith(".states")):
         problem = f"outline takes the text itself, not {text!r:.80}.\nFor a file, use load(path)."
         raise LoadError(problem, caller())
-    lines = normalise(text).split("\n")
-    _check_opening(lines, Place("<outline>", 1))
-    return _Reader(lines, "<outline>", name).machine(prefix)
+    text = normalise(text)
+    _check_opening(text, Place("<outline>", 1))
+    return _Reader(text, "<outline>", name).machine(prefix)
 
 
 def read(path: str | PathLike[str], *, prefix: str = "") -> type[Loaded]:
-    return _Reader(read_text(path).split("\n"), fspath(path), machine_name(path)).machine(prefix)
+    return _Reader(read_text(path), fspath(path), machine_name(path)).machine(prefix)
 
 
-def _check_opening(lines: list[str], place: Place) -> None:
+def _check_opening(whole: str, place: Place) -> None:
     """Beside the opening quotes of an indented string, a state would seem to hold all the rest."""
-    first, *rest = lines
-    if rest and rest[-1].isspace() and not indent_of(first) and Line(first, place).tokens:
-        others = [text for text in rest if text.strip()]
-        if others and all(map(indent_of, others)):
+    first, _, rest = whole.partition("\n")
+    if rest.rpartition("\n")[2].isspace() and not indent_of(first) and Line(first, place).tokens:
+        others = (text for text in lines_of(rest) if text.strip())
+        if rest.strip() and all(map(indent_of, others)):
             problem = "It is unclear how far this line is indented."
             mend = "Start the outline on the line after the opening quotes."
             raise refusal(f"{problem}\n{mend}", first, place, 0)
 
 
 class _Reader:
-    def __init__(self, texts: list[str], file: str, name: str) -> None:
-        self._texts = texts
+    def __init__(self, whole: str, file: str, name: str) -> None:
+        self._whole = whole
         self._file = file
         self._root = Sketch(name, Place(file))
         # The states that the next line could belong to, the machine first.
@@ -81,7 +82,7 @@ class _Reader:
 
     def _read_lines(self) -> None:
         indentation = None
-        for number, text in enumerate(self._texts, 1):
+        for number, text in enumerate(lines_of(self._whole), 1):
             if not text.strip():
                 continue
             line = Line(text, Place(self._file, number))
@@ -188,6 +189,6 @@ class _Reader:
     def _refusal(self, problem: str, place: Place) -> LoadError:
         if not place.line:
             return LoadError(problem, place)
-        text = self._texts[place.line - 1]
+        text = next(islice(lines_of(self._whole), place.line - 1, None))
         offset = self._offsets.get(place.line, len(text) - len(text.lstrip()))
         return refusal(problem, text, place, offset)

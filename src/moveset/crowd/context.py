@@ -96,6 +96,31 @@ def out_of_line(name: str, count: int) -> Any:
     return intrinsic(arities[count])
 
 
+@intrinsic
+def matches(_typing: Any, cells: Any, first: Any, byte: Any) -> Any:
+    """A bit for each of 64 cells that equals `byte`, by one comparison of vectors."""
+
+    def generate(_target: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        lanes = ir.VectorType(ir.IntType(8), 64)
+        address = builder.bitcast(builder.gep(args[0], [args[1]]), lanes.as_pointer())
+        one = builder.insert_element(
+            lanes(None), builder.trunc(args[2], lanes.element), args[1].type(0)
+        )
+        wanted = builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), 64)([0] * 64))
+        equal = builder.icmp_unsigned("==", builder.load(address, align=1), wanted)
+        return builder.bitcast(equal, ir.IntType(64))
+
+    return types.int64(cells, types.int64, types.int64), generate
+
+
+@intrinsic
+def lowest_bit(_typing: Any, bits: Any) -> Any:
+    def generate(_target: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), generate
+
+
 def _wide(slot: Slot) -> Any:
     kinds = {"b": types.boolean, "f": types.float64}
     return kinds.get(np.dtype(slot.dtype).kind, types.int64)

@@ -40,6 +40,8 @@ _ARRAYS = {
     np.uint8: "marks",
     np.bool_: "chosen recalling",
 }
+# As many agents as a positive int64 has bits to spare for.
+BLOCK = 62
 # A waiting request: asker, target, again, parcel, receiver, halt; then its arguments.
 REQUEST_WIDTH = 6 + tables.MOST_ARGUMENTS
 
@@ -132,7 +134,6 @@ class _Writer:
             is_active=is_active,
             mark_bytes=mark_bytes(len(nodes)),
             row_width=2 * len(nodes) + len(tables.parameters(self.chart)),
-            has_end=any(plan.is_end(self.chart, node.index) for node in nodes),
         )
         lines = [Line(text) for text in fixed.splitlines()]
         for (parameters, body), name in unit.functions.items():
@@ -224,7 +225,22 @@ class _Writer:
             found["action"], count = parts.formula(unit, rule, rule.action, "effect")
             required.append(count)
         self.requirements[rule] = max(required)
-        return found | {"ready": " and ".join(tests) or "True"}
+        return found | {"ready": " and ".join(tests) or "True", "allowed": self._allowed(rule)}
+
+    def _allowed(self, rule: Rule[int]) -> list[str]:
+        """Tests of the tip that a rule must pass once its trigger and its guard hold."""
+        if not rule.targets:
+            return []
+        nodes = self.chart.nodes
+        target = nodes[state_of(rule.targets[0])]
+        barred = [target] if rule.trigger == "when" else []
+        for end in (nodes[child] for child in nodes[ROOT].children if nodes[child].options.final):
+            if target.contains(end.index):
+                leaves_it = target.index == rule.source
+            else:
+                leaves_it = not end.contains(target.index)
+            barred += [end] if leaves_it and rule.verb != "force" else []
+        return [f"not {is_active(node, 'tip')}" for node in barred]
 
     def _timer(self, rule: Rule[int], target: int, again: bool) -> _Timer:
         unit, source = self.unit, self.chart.nodes[rule.source]
@@ -257,4 +273,4 @@ def _template() -> jinja2.Template:
     environment = jinja2.Environment(trim_blocks=True, lstrip_blocks=True)
     text = resources.files("moveset.crowd").joinpath("kernel.py.jinja").read_text(encoding="utf-8")
     names = {"clock": clock, "limits": limits, "tables": tables, "Operation": Operation}
-    return environment.from_string(text, names | {"REQUEST_WIDTH": REQUEST_WIDTH})
+    return environment.from_string(text, names | {"REQUEST_WIDTH": REQUEST_WIDTH, "BLOCK": BLOCK})

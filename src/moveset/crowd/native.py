@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numba
 from numba.core import event
 from numba.core.errors import NumbaError
+from numba.extending import register_jitable
 
 from moveset.chart.model import ROOT
 from moveset.crowd import cache, context
@@ -23,6 +24,8 @@ from moveset.errors import DefinitionError
 _OUT_OF_LINE = {"settle": 5, "fire_rules": 2}
 # Division is checked by the source itself, which can say where.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# The source spells these out in Python, where the processor has an instruction for each.
+_INTRINSICS = {"matches": context.matches, "lowest_bit": context.lowest_bit}
 _COLD = ("enqueue", "fail")
 
 _lock = threading.Lock()
@@ -86,11 +89,11 @@ def _build(name: str, source: str, slots: tuple[Slot, ...], file: Path | None) -
     for key, function in functions.items():
         if key in _OUT_OF_LINE:
             names[key] = context.out_of_line(key, _OUT_OF_LINE[key])
+        elif key in _INTRINSICS:
+            names[key] = _INTRINSICS[key]
         else:
-            inline = key not in _COLD
-            names[key] = numba.njit(
-                function, no_cpython_wrapper=True, forceinline=inline, **_OPTIONS
-            )
+            # Unlike `njit`, this does not compile a function anew for each constant argument.
+            register_jitable(forceinline=key not in _COLD, **_OPTIONS)(function)
 
     def compiled(key: str, count: int) -> Any:
         entry = numba.njit(functions[key], cache=file is not None, **_OPTIONS)

@@ -6,6 +6,9 @@ import numpy as np
 
 from moveset.crowd.layout import Array, Column
 
+# The kernel reads tips 64 at a time, and so past the last.
+_OVERRUN = 64
+
 
 class Store:
     """`buffers` have room to spare, so that adding an agent a frame does not copy them all."""
@@ -20,8 +23,8 @@ class Store:
 
     def append(self, count: int, values: Mapping[str, Array]) -> None:
         size, room = self.size + count, len(self.buffers["tip"])
-        if size > room:
-            room = max(size, room + room // 2)
+        if size + _OVERRUN > room:
+            room = max(size + _OVERRUN, room + room // 2)
             # All are made before any is replaced, in case memory runs out.
             larger = {name: _empty(column, room) for name, column in self.columns.items()}
             for name, buffer in larger.items():

@@ -16,6 +16,8 @@ from moveset.crowd.tables import MOST_ARGUMENTS, MOST_WAITING
 _SMALLEST_SHARE = 20_000
 # Several shares a thread let a quick core take work from a slow one.
 _SHARES_EACH = 4
+# Spare words, which keep the arguments of two threads off one cache line.
+_GAP = 16
 
 
 class Failure(NamedTuple):
@@ -35,7 +37,7 @@ class Workers:
         self._native = native.load(kernel)
         self._contexts = [self._native.new_context() for _ in range(threads)]
         for c in self._contexts:
-            c.args = np.zeros(MOST_ARGUMENTS * 4)
+            c.args = np.zeros(MOST_ARGUMENTS + _GAP)
             c.queue = np.zeros((MOST_WAITING + 1) * REQUEST_WIDTH)
         self.fill(kernel.unit.layout.constants)
 

@@ -37,8 +37,8 @@ NAMES = [
 ]
 
 
-def losses(lines, *also_harmless):
-    return [line for line in lines if not line.startswith((*HARMLESS, *also_harmless))]
+def losses(lines):
+    return [line for line in lines if not line.startswith(HARMLESS)]
 
 
 def random_outline(seed, *, events_only=False):
@@ -119,8 +119,7 @@ def test_a_controller_keeps_its_behaviour_as_python_and_loads_in_every_form(name
     original = load(case(name))
     copies = {form: round_trip(original, form, tmp_path) for form in FORMS}
     copy, lines = copies["python"]
-    # Its rules lead straight to leaves, so a sub-machine's own initial state plays no part.
-    assert losses(lines, "A deep initial state") == []
+    assert losses(lines) == []
     assert_same_runs(original, copy, 1, frames=300)
 
 

@@ -9,6 +9,7 @@ from moveset import load
 from moveset.authoring.programs import chart_of
 from moveset.formats.mermaid.reader import read_diagram
 from moveset.formats.report import Report
+from tests.formats.commands import assert_commands_take
 from tests.formats.converting import random_input, trace
 from tests.needs import case, case_names
 
@@ -43,6 +44,11 @@ def test_the_machine_has_those_states_and_runs_on_random_input(name):
     frames = trace(machine, random_input(machine, 7, 1000), chart.names_read)
     assert len(frames) == 1000
     assert all(frames)
+
+
+@every_file
+def test_check_draw_and_generate_take_it(name, tmp_path):
+    assert_commands_take(case(name), tmp_path)
 
 
 def test_a_fork_into_regions():

@@ -80,6 +80,11 @@ def test_any_state(started):
     assert (paths(type(machine)), after(machine, "go", "die")) == (["A", "B", "C"], ["B", "C"])
 
 
+def test_any_state_inside_a_parent_stands_for_that_parent(started):
+    body = 'Out --> In : enter\nstate In {\nA\nstate "any state" as any\nany --> B : hit\n}'
+    assert after(started(body), "hit", "enter", "hit") == ["Out", "In.A", "In.B"]
+
+
 def test_an_arrow_to_the_state_around_its_source_starts_that_afresh(started):
     machine = started("state Combo {\n One --> Two : hit\n}\nTwo --> Combo : miss")
     assert after(machine, "hit", "miss") == ["Combo.Two", "Combo.One"]

@@ -106,6 +106,18 @@ def test_entry_and_exit_nodes_are_passed_within_the_frame(tmp_path):
     assert step(machine, tired=True) == "Rest"
 
 
+def test_a_default_state_may_lie_in_a_sub_state_machine_with_a_default_of_its_own(tmp_path):
+    file = ControllerFile(go="trigger")
+    layer = file.layer()
+    layer.state("Idle")
+    air = layer.machine("Air")
+    _, fall = air.states("Jump", "Fall")
+    layer.fields["m_DefaultState"] = fall
+    fall.to(air, "go")
+    machine = file.load(tmp_path)
+    assert [step(machine), step(machine, go=True)] == ["Air.Fall", "Air.Jump"]
+
+
 def test_entry_and_exit_nodes_in_a_ring_end_at_the_default_state(tmp_path):
     file = ControllerFile(go="bool")
     layer = file.layer()

@@ -9,6 +9,7 @@ import pytest
 from moveset import load
 from moveset.authoring.programs import chart_of
 from moveset.formats.unity.controller import read_controller
+from tests.formats.commands import assert_commands_take
 from tests.formats.controllers import frames_until_change, step
 from tests.formats.converting import random_input, trace
 from tests.needs import ROOT, case, case_names
@@ -69,6 +70,11 @@ def test_the_machine_has_those_states_and_runs_on_random_input(name):
     assert sorted(list(chart.path(node.index)) for node in chart.nodes[1:]) == sorted(paths)
     frames = trace(machine, random_input(machine, 7, 1000), ())
     assert [len(leaves) for leaves in frames] == [len(layers)] * 1000
+
+
+@every_file
+def test_check_draw_and_generate_take_it(name, tmp_path):
+    assert_commands_take(case(name), tmp_path)
 
 
 def test_the_tank():

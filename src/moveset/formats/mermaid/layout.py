@@ -30,6 +30,7 @@ class Layout:
         self.links: list[Link] = []
         self.kinds: dict[Sketch, str] = {}
         self.names = Names(diagram.boxes)
+        self._ids = diagram.boxes.keys()
         self._report = report
         self._sketches = {box: Sketch(box.id, box.place) for box in diagram.boxes.values()}
         self._insides = {diagram.top: self.root}
@@ -41,7 +42,9 @@ class Layout:
         targets = {arrow.target for arrow in diagram.arrows if arrow.target is not arrow.source}
         for box in diagram.boxes.values():
             if box.description.lower() == ANY_STATE and box not in targets and not box.areas:
-                self._sketches[box] = self.root
+                self._sketches[box] = (
+                    self._sketches[box.area.holder] if box.area.holder else self.root
+                )
             else:
                 self._contents.setdefault(box.area, []).append(box)
         self._fill(self.root, diagram.top, 0)
@@ -70,7 +73,9 @@ class Layout:
     def add_region(self, parent: Sketch, place: Place) -> Sketch:
         parent.options = replace(parent.options, parallel=True)
         name = f"Region{len(parent.children) + 1}"
-        return self.adopt(parent, Sketch(Names(c.name for c in parent.children).claim(name), place))
+        return self.adopt(
+            parent, Sketch(self.names.claim(name) if name in self._ids else name, place)
+        )
 
     def _fill(self, parent: Sketch, area: Area, depth: int) -> None:
         if depth > MAX_DEPTH:

@@ -10,7 +10,7 @@ from moveset.errors import LoadError, Place
 
 TERMINAL = "[*]"
 
-_COMMENT = r"%%\{(?s:.{0,5000}?)\}%%|%%.*+"
+_COMMENT = r"%%\{(?:[^%]|%(?!%))*+(?<=\})%%|%%.*+"
 _PREAMBLE = re.compile(
     rf"\s*+(?:---[ \t]*\n(?:.*+\n)*?[ \t]*+---[ \t]*+\n)?+(?:\s++|{_COMMENT})*+",
 )

@@ -97,8 +97,15 @@ class _Tree:
         self._add(sketch, [*machine.states, *machine.machines], f"{path}." if path else "")
         states = machine.all_states()
         if states:
-            first = machine.default if machine.default in states else states[0]
-            sketch.initial = (self.sketches[first],)
+            self._start_at(machine, machine.default if machine.default in states else states[0])
+
+    def _start_at(self, machine: StateMachine, default: State) -> None:
+        """A default state may lie deep. Rules lead straight to leaves, so only a layer's counts."""
+        step: State | StateMachine = default
+        while step is not machine and step.parent is not None:
+            if step.parent is machine or machine.parent is None:
+                self.sketches[step.parent].initial = (self.sketches[step],)
+            step = step.parent
 
     def _note(self, sketch: Sketch, node: State | StateMachine, path: str) -> None:
         self.sketches[node], self.paths[node] = sketch, path

@@ -36,7 +36,15 @@ def expression_text(expression: Expression, state: Callable[[str], str] = str) -
             node.args = [ast.Constant(state(name))]
         elif isinstance(node, ast.Name):
             node.id = f"`{node.id}`" if node.id.lower() in _KEYWORDS else quote_name(node.id)
-    return ast.unparse(tree)
+    return _unparse(tree)
+
+
+def _unparse(node: ast.expr) -> str:
+    """`ast.unparse` would write `a and (not b)`."""
+    if not isinstance(node, ast.BoolOp):
+        return ast.unparse(node)
+    parts = (f"({_unparse(v)})" if isinstance(v, ast.BoolOp) else _unparse(v) for v in node.values)
+    return f" {type(node.op).__name__.lower()} ".join(parts)
 
 
 def literal(value: object) -> str:

@@ -77,12 +77,12 @@ class _Diagram:
         self.ids = flat_ids(chart, self._legal, self.names)
         # Regions can only be drawn inside a state.
         self.boxed = chart.nodes[ROOT].options.parallel
-        self._any_state = self.names.claim("any_state")
+        self._any_states: dict[int, str] = {}
         self._extras: dict[int, list[str]] = {}
 
     def text(self, extra: Iterable[Edge]) -> str:
         arrows = [line for rule in self.chart.rules for line in self._rule(rule)]
-        arrows += [self._arrow(self._end(s), self._end(t), label) for s, t, label in extra]
+        arrows += [self._arrow(self._start(s, t), self._end(t), label) for s, t, label in extra]
         root = self.chart.nodes[ROOT]
         if self.boxed:
             states = [f"[*] --> {self.ids[ROOT]}", *self._state(root)]
@@ -130,7 +130,8 @@ class _Diagram:
     def _rule(self, rule: Rule[int]) -> Iterator[str]:
         if not rule.targets:
             return
-        source, targets = self._end(rule.source), [self._end(state_of(t)) for t in rule.targets]
+        source = self._start(rule.source, state_of(rule.targets[0]))
+        targets = [self._end(state_of(target)) for target in rule.targets]
         if len(targets) == 1:
             yield self._arrow(source, targets[0], self._label(rule))
             return
@@ -142,13 +143,20 @@ class _Diagram:
         yield self._arrow(source, fork, self._label(rule))
         yield from (self._arrow(fork, target) for target in targets)
 
+    def _start(self, source: int, target: int) -> str:
+        """Mermaid draws no line from a state to one inside it, so that starts at "any state"."""
+        leads_inward = source < target < self.chart.nodes[source].end
+        return self._any_state(source) if leads_inward else self._end(source)
+
     def _end(self, index: int) -> str:
-        if index != ROOT or self.boxed:
-            return self.ids[index]
-        declaration = f'state "{ANY_STATE}" as {self._any_state}'
-        if declaration not in self._extras.setdefault(ROOT, []):
-            self._extras[ROOT].append(declaration)
-        return self._any_state
+        return self.ids[index] if index != ROOT or self.boxed else self._any_state(ROOT)
+
+    def _any_state(self, inside: int) -> str:
+        if inside not in self._any_states:
+            own = self.names.claim("any_state" if inside == ROOT else f"in_{self.ids[inside]}")
+            self._any_states[inside] = own
+            self._extras.setdefault(inside, []).append(f'state "{ANY_STATE}" as {own}')
+        return self._any_states[inside]
 
     def _arrow(self, source: str, target: str, label: str = "") -> str:
         return f"{source} --> {target} : {escape(label)}" if label else f"{source} --> {target}"

@@ -125,7 +125,7 @@ def test_assigning_to_a_reserved_name():
             def enter(self):
                 self.elapsed = 0
 
-    problem = "Idle sets 'elapsed', which Moveset reserves.\nUse another name."
+    problem = "Brain.Idle sets 'elapsed', which Moveset reserves.\nUse another name."
     with refused(DefinitionError, problem, "self.elapsed = 0"):
         Brain().start()
 
@@ -212,7 +212,8 @@ def test_a_wrong_rule(rules, problem):
     [
         ("hp = 0", "invalid syntax"),
         ("_hp < 1", "'_hp' is private"),
-        ("heal()", "the only calls are abs(x), min(x, y), max(x, y) and is_in(State)"),
+        ("heal()", "it calls a method. Make that a property, or use a function of the owner"),
+        ("abs(1, 2)", "the only calls are abs(x), min(x, y), max(x, y) and is_in(State)"),
         ("items[0]", "it has a part that is not allowed (Subscript)"),
         ("a + " * 600 + "a", "it is longer than 2,000 characters"),
         ("-" * 60 + "a", "it is nested more than 50 deep"),

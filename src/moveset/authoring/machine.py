@@ -5,7 +5,7 @@ from importlib import import_module
 from inspect import signature
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
 
-from moveset.authoring.inspection import HOOKS
+from moveset.authoring.mistakes import HOOKS
 from moveset.authoring.programs import chart_of, program_for
 from moveset.authoring.rules import Name
 from moveset.authoring.state import Owner, State, reserved
@@ -14,8 +14,9 @@ from moveset.engine import requests, routes
 from moveset.engine.program import Program
 from moveset.engine.records import Change
 from moveset.engine.run import STOPPED, Run, Variables
+from moveset.engine.slips import warn_of_unknown_phase
 from moveset.engine.snapshots import restoring, taking
-from moveset.errors import DefinitionError, RequestError, caller
+from moveset.errors import DefinitionError, RequestError, caller, place_of
 
 S = TypeVar("S", bound=State[Any])
 
@@ -81,6 +82,8 @@ class Machine(State[Owner]):
             problem = f"call runs a phase of your own, such as 'draw', and {name!r} is not one."
             raise RequestError(problem, caller())
         run = self._mv_run
+        if name not in run.program.phases:
+            warn_of_unknown_phase(run.program.chart, name)
         run.program.phases[name](run, *args)
 
     def listen(self, callback: Callable[[Change], object]) -> Callable[[], None]:
@@ -153,7 +156,9 @@ class Machine(State[Owner]):
         """Put the compiled method on the class, so that later frames go straight to it."""
         if not hasattr(self, "_mv_run"):
             problem = f"{type(self).__name__}.__init__ must call super().__init__(owner)."
-            raise DefinitionError(problem, caller())
+            raise DefinitionError(
+                problem, place_of(type(self).__init__, self._mv_declaration.place)
+            )
         method: Any = getattr(self._mv_run.program, name)
         method._mv_generated = True
         method.__doc__ = getattr(Machine, name).__doc__

@@ -9,6 +9,7 @@ from moveset.authoring.owner_methods import bind_owner, uses_owner_methods
 from moveset.chart.model import Chart
 from moveset.engine.linking import link
 from moveset.engine.program import Program
+from moveset.engine.slips import check_owner
 from moveset.errors import DefinitionError
 
 # Users' `rules` hooks run once, even if several threads make a first machine together.
@@ -39,6 +40,7 @@ def program_for(machine: Any, owner: type) -> Program:
         if owner not in programs:
             chart = chart_of(machine)
             bound = bind_owner(chart, owner) if uses_owner_methods(chart) else chart
+            check_owner(chart, owner)
             shared = (program for program in programs.values() if program.chart is bound)
             programs[owner] = next(shared, None) or link(bound)
         return programs[owner]

@@ -3,7 +3,18 @@
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from enum import Enum
-from typing import Any, Concatenate, Generic, ParamSpec, Protocol, Self, TypeVar, overload
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    Generic,
+    Never,
+    ParamSpec,
+    Protocol,
+    Self,
+    TypeVar,
+    overload,
+)
 
 from moveset.authoring.marks import arity_of, checked_events, takes
 from moveset.chart.expression import Expression, parse
@@ -88,6 +99,16 @@ class _Clause:
 
     def pop(self) -> None:
         self._draft.add(verb="pop")
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name not in ("after", "on", "on_finish"):
+                raise AttributeError(f"A rule has no part named {name!r}.", name=name, obj=self)
+            problem = (
+                f"This rule already has its trigger.\nWrite .{name}(...) first, then .when(...)."
+            )
+            raise self._draft.refusal(problem)
 
     def _end(self, verb: Verb, target: object, args: object, kwargs: object) -> None:
         self._draft.add(verb=verb, targets=(target,), args=args, kwargs=kwargs)
@@ -214,7 +235,7 @@ class Rules(Generic[Owner_co]):
         self,
         source: type[Target[...]] | Name,
         /,
-        *,
+        *no_more: Never,
         priority: float = 0,
         cooldown: float = 0,
         eager: bool = False,
@@ -225,6 +246,8 @@ class Rules(Generic[Owner_co]):
         An `eager` rule is also tested after every change and event.
         """
         blank = Draft(Rule(source, "when", caller() or Place("<rules>"), eager=eager))
+        if no_more or isinstance(source, list | tuple):
+            raise blank.refusal("A rule has one source.\nPut it on the states' common parent.")
         if not isinstance(priority, int | float) or priority != priority:
             raise blank.refusal(f"A priority must be a number, not {priority!r}.")
         blank.add(priority=priority, cooldown=blank.seconds(cooldown, "A cooldown"))

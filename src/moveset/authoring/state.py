@@ -15,10 +15,11 @@ from typing import (
 
 from moveset.authoring import copying
 from moveset.authoring.declaration import Declaration, declaration_of, declare
+from moveset.authoring.mistakes import assignment_refusal
 from moveset.authoring.rules import Name, P, Rules, Target
 from moveset.engine import requests
 from moveset.engine.run import StateData
-from moveset.errors import DefinitionError, Place, caller
+from moveset.errors import Place, caller
 
 if TYPE_CHECKING:
     import typing_extensions
@@ -37,8 +38,7 @@ else:
         """A property that explains itself when a state tries to use its name."""
 
         def refuse(state, _value) -> NoReturn:
-            problem = f"{type(state).__name__} sets {read.__name__!r}, which Moveset reserves."
-            raise DefinitionError(f"{problem}\nUse another name.", caller())
+            raise assignment_refusal(type(state).__name__, read.__name__, caller())
 
         return property(read, refuse)
 

@@ -162,8 +162,12 @@ def _check(node: ast.expr, depth: int, in_arithmetic: bool) -> None:
             parts = node.args
         case ast.Call(func=ast.Name(id="min" | "max"), args=[_, _, *_], keywords=[]):
             parts = node.args
-        case ast.Call():
+        case ast.Call(func=ast.Name(id="abs" | "min" | "max" | "is_in")):
             raise _Refused("the only calls are abs(x), min(x, y), max(x, y) and is_in(State)")
+        case ast.Call():
+            raise _Refused(
+                "it calls a method. Make that a property, or use a function of the owner"
+            )
         case _:
             raise _Refused(f"it has a part that is not allowed ({type(node).__name__})")
     for part in parts:

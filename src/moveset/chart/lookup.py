@@ -92,6 +92,8 @@ def _mend(chart: Chart, target: object) -> str:
         name = target.__name__
     elif isinstance(target, str):
         name = target.rpartition(".")[2]
+    elif type(target) in chart.index_of:
+        return f"\nGive the class, {type(target).__name__}, with no brackets after it."
     else:
         return "\nA target is a state class, a name, a dotted path or an enum member."
     match = closest(name, (node.name for node in chart.nodes[1:]))

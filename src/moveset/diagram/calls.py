@@ -8,7 +8,7 @@ from enum import Enum
 from inspect import getattr_static
 from types import FunctionType, ModuleType
 
-from moveset.authoring.inspection import HOOKS
+from moveset.authoring.mistakes import HOOKS
 from moveset.chart.lookup import Unresolved, resolve
 from moveset.chart.model import ROOT, Chart, Node
 from moveset.chart.rule import Function

@@ -11,7 +11,7 @@ from moveset.diagram.calls import UNREAD
 from moveset.diagram.cycles import eager_cycles
 from moveset.diagram.guards import implies
 from moveset.diagram.reach import leavable, reachable
-from moveset.diagram.shadows import hidden_rules
+from moveset.diagram.shadows import held_ends, hidden_rules
 from moveset.errors import LoadError, Place
 from moveset.formats.text import read_text
 
@@ -107,7 +107,15 @@ def _should_lead_on(chart: Chart, index: int) -> bool:
 
 
 def _hidden(chart: Chart) -> Iterator[Problem]:
-    for rule, hider in hidden_rules(chart):
+    hidden = dict(hidden_rules(chart))
+    for rule, holder in held_ends(chart):
+        if rule not in hidden:
+            message = (
+                f"The rule `{spelt_out(rule).label}` of {chart.title(rule.source)} is not tested "
+                f"for as long as `{spelt_out(holder).label}` holds.\nPut it first."
+            )
+            yield Problem("warning", "hidden-rule", message, rule.place, chart.path(rule.source))
+    for rule, hider in hidden.items():
         if isinstance(hider, Handler):
             cause = f"the handler {hider.hook.attribute} always takes the event first"
             mend = "Return False from the handler, or remove the rule."

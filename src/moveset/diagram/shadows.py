@@ -7,7 +7,7 @@ from moveset.chart import plan
 from moveset.chart.model import Chart, Handler, state_of
 from moveset.chart.rule import Prefix, Rule, event_key
 from moveset.diagram import syntax
-from moveset.diagram.guards import implies
+from moveset.diagram.guards import exclusive, implies
 
 # Each rule is compared with at most this many, so that the cost stays linear.
 _MOST_RIVALS = 200
@@ -30,6 +30,25 @@ def hidden_rules(chart: Chart) -> Iterator[tuple[Rule[int], plan.Taker]]:
         hider: plan.Taker | None = next((r for r in earlier if _hides(chart, r, rule)), None)
         if hider := hider or _taking_handler(chart, rule):
             yield rule, hider
+
+
+def held_ends(chart: Chart) -> Iterator[tuple[Rule[int], Rule[int]]]:
+    """Each `when` rule to the end, with an earlier one that can hold their chain for ever.
+
+    A true guard ends the chain even while its target is active, which can make a guard immortal.
+    """
+    for source, rules in chart.rules_at.items():
+        chain = [rule for rule in rules[:_MOST_RIVALS] if rule.trigger == "when" and rule.targets]
+        holders: list[Rule[int]] = []
+        for rule in sorted(chain, key=lambda rule: -rule.priority):
+            target = state_of(rule.targets[0])
+            if not plan.is_end(chart, target):
+                if chart.nodes[source].contains(target) and not rule.cooldown:
+                    holders.append(rule)
+            elif not rule.eager:
+                rivals = (first for first in holders if not exclusive(first.guard, rule.guard))
+                if holder := next(rivals, None):
+                    yield rule, holder
 
 
 def _hides(chart: Chart, first: Rule[int], later: Rule[int]) -> bool:

@@ -2,7 +2,6 @@
 
 from bisect import insort
 from collections.abc import Hashable, Iterable
-from enum import Enum
 
 from moveset.chart import plan
 from moveset.chart.effects import Send
@@ -14,11 +13,10 @@ from moveset.engine.program import Program
 from moveset.engine.queue import enqueue
 from moveset.engine.records import Delayed, Event, Finish, Step
 from moveset.engine.run import Run
-from moveset.errors import caller, closest, warn
+from moveset.engine.slips import warn_of_near_miss
 
 # A game may send ever new events, so what is remembered about them is bounded.
 _MOST_REMEMBERED = 10_000
-_MOST_STRANGERS = 1_000
 
 
 def offer(run: Run, subject: Event) -> bool:
@@ -153,22 +151,3 @@ def _without_conflicts(run: Run, steps: list[Step]) -> list[Step]:
                 for ancestor in ancestors:
                     below.setdefault(ancestor.index, []).append(position)
     return list(kept.values())
-
-
-def warn_of_near_miss(program: Program, event: Hashable) -> None:
-    key = event_key(event)
-    if key in program.events or key in program.strangers or program.has_prefixes:
-        return
-    if not isinstance(event, str | Enum) or len(program.strangers) >= _MOST_STRANGERS:
-        return
-    program.strangers.add(key)
-    # Another member of a known enum cannot be a slip of the keyboard.
-    known = {
-        other.name if isinstance(other, Enum) else other: other
-        for other in program.events.values()
-        if isinstance(other, str | Enum)
-        and not (isinstance(event, Enum) and type(other) is type(event))
-    }
-    if match := closest(event.name if isinstance(event, Enum) else event, known, cutoff=0.75):
-        problem = f"{program.chart.name} knows no event {event!r}.\nDid you mean {known[match]!r}?"
-        warn(problem, caller())

@@ -12,6 +12,7 @@ from moveset.engine import (
     queue,
     scripts,
     settling,
+    slips,
     stack,
 )
 from moveset.engine.program import Program
@@ -41,6 +42,7 @@ _FUNCTIONS = (
     scripts.open_script,
     settling.conclude,
     settling.recover,
+    slips.explain_lack,
     stack.show_through,
 )
 

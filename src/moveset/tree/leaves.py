@@ -6,12 +6,13 @@ from types import GeneratorType
 from typing import Any
 
 from moveset.authoring.machine import Machine
+from moveset.authoring.marks import takes
 from moveset.authoring.rules import Name
 from moveset.authoring.state import State
 from moveset.chart import plan
 from moveset.chart.limits import MAX_TIMED_CHANGES
 from moveset.engine import requests, scripts
-from moveset.engine.clock import SLACK
+from moveset.engine.clock import SLACK, snap
 from moveset.errors import Place, RequestError, caller
 from moveset.tree.node import Node, name_of, state_of
 from moveset.tree.progress import FAILURE, RUNNING, SUCCESS, Progress, Status, Task, Tick
@@ -32,21 +33,23 @@ class Condition(Node):
 
 
 class Action(Node):
-    """Calls `act` with the owner.
+    """Calls `act` with the owner, and with `dt` if it requires a second argument.
 
     It fails if that returns False, and is called again next tick if it returns `Status.RUNNING`.
     A generator runs like a script, is closed if it is aborted, and fails by returning False.
     """
 
-    __slots__ = ("_act", "_place")
+    __slots__ = ("_act", "_place", "_takes_dt")
 
-    def __init__(self, act: Callable[[Any], object], /) -> None:
+    def __init__(self, act: Callable[[Any], object] | Callable[[Any, float], object], /) -> None:
         super().__init__(f"Action {name_of(act)}")
-        self._act = self._function(act)
+        self._takes_dt = callable(act) and not takes(act, "owner") and takes(act, "owner", "dt")
+        self._act: Callable[..., object] = act if self._takes_dt else self._function(act)
         self._place = caller()
 
     def _ticker(self, task: Task, progress: Progress) -> Tick:
         act, owner, outranked = self._act, progress.owner, progress.outranked
+        takes_dt = self._takes_dt
         script: _Script | None = None
 
         def tick() -> Status:
@@ -56,7 +59,7 @@ class Action(Node):
             if outranked:
                 progress.make_way()
             script = None
-            result = act(owner)
+            result = act(owner, snap(progress.dt)) if takes_dt else act(owner)
             if result is None or result is True:
                 return SUCCESS
             if type(result) is not GeneratorType:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from moveset.authoring.marks import arity_of
+from moveset.authoring.marks import takes
 from moveset.chart.expression import parse
 from moveset.engine.clock import duration, snap
 from moveset.engine.emit.source import Source, attribute
+from moveset.engine.slips import lack, refuse_methods
 from moveset.errors import DefinitionError, RequestError, caller
 from moveset.tree.progress import InState, Progress, Task, Tick
 
@@ -22,6 +23,8 @@ class Node:
         for child in children:
             if not isinstance(child, Node):
                 mend = "\nWrap a function in Action(...) or Condition(...)."
+                if isinstance(child, list | tuple):
+                    mend = "\nGive the children one by one, or put * before the list."
                 raise self._refusal(f"was given {child!r}, which is not a node.{mend}")
         self._label = label
         self._children = children
@@ -60,8 +63,8 @@ class Node:
         except RequestError as error:
             raise DefinitionError(error.problem, error.place) from None
 
-    def _function(self, function: OfOwner) -> OfOwner:
-        if not callable(function) or (arity_of(function, skipped=1) or 0) < 0:
+    def _function(self, function: Callable[..., Any]) -> OfOwner:
+        if not callable(function) or not takes(function, "owner"):
             raise self._refusal(f"needs a function that takes the owner, not {function!r}.")
         return function
 
@@ -75,9 +78,27 @@ class Node:
             lambda name: "snap(progress.now)" if name == "elapsed" else attribute("owner", name),
             lambda name: f"state_of(progress).is_in({name!r})",
         )
-        out = Source("tree", {"snap": snap, "state_of": state_of})
+        place = caller()
+
+        def check(owner: object) -> None:
+            refuse_methods(expression, list(expression.names), type(owner), place)
+
+        def explain(error: AttributeError, owner: object) -> None:
+            if better := lack(repr(expression.text), error, owner, place):
+                raise better from None
+
+        out = Source(
+            "tree", {"snap": snap, "state_of": state_of, "check": check, "explain": explain}
+        )
         with out.block("def bind(progress)"):
-            out.line(f"return lambda owner: {value}", caller())
+            out.line("check(progress.owner)")
+            with out.block("def formula(owner)"):
+                with out.block("try"):
+                    out.line(f"return {value}", place)
+                with out.block("except AttributeError as error"):
+                    out.line("explain(error, owner)")
+                    out.line("raise")
+            out.line("return formula")
         return out.compile("bind")
 
 

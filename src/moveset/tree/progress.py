@@ -48,7 +48,7 @@ class Progress:
     def __init__(self, tree: "Node", owner: Any, state: Any = None) -> None:
         self.owner = owner
         self.state = state
-        self.now = 0.0
+        self.now = self.dt = 0.0
         # When a node that starts now is taken to have started: time left over carries on.
         self.moment = 0.0
         # Running branches that must end before any action starts.
@@ -57,7 +57,7 @@ class Progress:
         self.root = self._add(tree)
 
     def tick(self, now: float, is_first: bool) -> Status:
-        self.now = now
+        self.now, self.dt = now, now - self.now
         if not is_first:
             self.moment = now
         try:
@@ -117,7 +117,7 @@ class InState(Progress):
         elapsed = state._mv_run.now - state._mv_since
         self._steps += 1
         if self._steps == 1:
-            self.moment = elapsed - state._mv_run.late
+            self.now = self.moment = elapsed - state._mv_run.late
         elif (status := self.tick(elapsed, self._steps == 2)) is not RUNNING:
             raise StopIteration(status is SUCCESS)
 

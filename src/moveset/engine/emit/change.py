@@ -11,7 +11,7 @@ from moveset.chart.arguments import Misfit, bind, named, requires_arguments
 from moveset.chart.expression import Expression
 from moveset.chart.model import ROOT, Chart, Node
 from moveset.chart.plan import Arrival
-from moveset.chart.rule import Function
+from moveset.chart.rule import Function, Rule
 from moveset.engine.clock import NEVER
 from moveset.engine.emit import parts
 from moveset.engine.emit.source import Source
@@ -132,15 +132,18 @@ def _start_timers(out: Source, chart: Chart, node: Node, after_enter: bool) -> N
         fixed = tuple(rule.seconds if isinstance(rule.seconds, float) else NEVER for rule in rules)
         out.line(f"state._mv_timers = {out.constant('timers', fixed)}", fixed)
     elif after_enter and not all(isinstance(rule.seconds, float) for rule in rules):
-        out.line("state._mv_timers = (")
-        for rule in rules:
-            if isinstance(rule.seconds, Expression | Function):
-                seconds = parts.value(out, chart, node.index, rule.seconds)
-                place = out.constant("place", rule.place)
-                out.line(f"    duration({seconds}, 'The time of this rule', {place}),", rule)
-            else:
-                out.line(f"    {out.constant('seconds', rule.seconds)},", rule)
-        out.line(")")
+        with parts.reading_owner(out):
+            out.line("state._mv_timers = (")
+            for rule in rules:
+                out.line(f"    {_time_of(out, chart, rule)},", rule)
+            out.line(")")
+
+
+def _time_of(out: Source, chart: Chart, rule: Rule[int]) -> str:
+    if not isinstance(rule.seconds, Expression | Function):
+        return out.constant("seconds", rule.seconds)
+    seconds = parts.value(out, chart, rule.source, rule.seconds)
+    return f"duration({seconds}, 'The time of this rule', {out.constant('place', rule.place)})"
 
 
 Call = tuple[list[str], dict[str, str]]

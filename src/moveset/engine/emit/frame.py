@@ -192,6 +192,11 @@ class _Tests:
         self.broken_chains = {source for source, count in pieces.items() if count > 1}
 
     def write(self) -> None:
+        if self.levels:
+            with parts.reading_owner(self.out):
+                self._levels()
+
+    def _levels(self) -> None:
         for source in sorted(self.broken_chains):
             self.out.line(f"open_{source} = True")
         track = None

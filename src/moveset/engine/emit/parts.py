@@ -3,7 +3,8 @@
 They expect the locals `run`, `tips` and `states`.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from moveset.chart.arguments import declarer
 from moveset.chart.effects import Assign, Branch, Cancel, Effect, Send
@@ -17,6 +18,16 @@ from moveset.engine.emit.source import Source, attribute
 def prologue(out: Source) -> None:
     out.line("tips = run.tips")
     out.line("states = run.states")
+
+
+@contextmanager
+def reading_owner(out: Source) -> Iterator[None]:
+    """Around expressions, so that an attribute that the owner lacks is reported at its rule."""
+    with out.block("try"):
+        yield
+    with out.block("except AttributeError as error"):
+        out.line("explain_lack(run, error)")
+        out.line("raise")
 
 
 def is_active(node: Node, tip: str | None = None) -> str:
@@ -75,14 +86,14 @@ def effects(out: Source, chart: Chart, source: int, body: Iterable[Effect]) -> N
 
 def guard(out: Source, chart: Chart, rule: Rule[int]) -> None:
     assert rule.guard is not None
-    with out.block("def guard(run, args)"):
+    with out.block("def guard(run, args)"), reading_owner(out):
         prologue(out)
         out.line(f"return {value(out, chart, rule.source, rule.guard, passed=True)}", rule)
 
 
 def seconds(out: Source, chart: Chart, rule: Rule[int]) -> None:
     assert isinstance(rule.seconds, Expression | Function)
-    with out.block("def seconds(run)"):
+    with out.block("def seconds(run)"), reading_owner(out):
         prologue(out)
         out.line(f"return {value(out, chart, rule.source, rule.seconds)}", rule)
 

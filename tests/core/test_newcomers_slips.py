@@ -1,0 +1,168 @@
+"""Slips that Python itself would let pass, or would report far from their cause."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from moveset import DefinitionError, Machine, MovesetWarning, RequestError, State
+from moveset.tree import Action, Condition, Runner, Sequence
+
+HERE = r"(?s)test_newcomers_slips.py:\d+: .*"
+
+
+class Ogre:
+    hp = 5
+
+    def dead(self):
+        return False
+
+    @property
+    def broken(self):
+        return self.nothing
+
+
+def machine(write):
+    class Brain(Machine):
+        class Idle(State): ...
+
+        class Dead(State): ...
+
+        @classmethod
+        def rules(cls, at):
+            write(at, cls)
+
+    return Brain
+
+
+def drive(brain):
+    brain.update(0.1)
+    brain.update(0.1)
+    brain.send("hit")
+
+
+@pytest.mark.parametrize(
+    "trigger",
+    [
+        lambda source: source.when("hpp <= 0"),
+        lambda source: source.after("hpp"),
+        lambda source: source.on("hit").when("hpp <= 0"),
+    ],
+)
+def test_an_attribute_that_the_owner_lacks_is_reported_at_its_rule(trigger):
+    brain = machine(lambda at, cls: trigger(at(cls.Idle)).go(cls.Dead))(Ogre())
+    with pytest.raises(DefinitionError, match=HERE + r"Brain.Idle reads 'hpp'.*Did you mean 'hp'"):
+        drive(brain)
+
+
+@pytest.mark.parametrize(
+    ("guard", "owner", "words"),
+    [
+        ("self.hp < 1", Ogre(), "Leave out `self.`"),
+        ("hp < 1", None, "Give the machine an owner"),
+        ("dead", Ogre(), "Ogre.dead, which is a method"),
+    ],
+)
+def test_an_expression_that_cannot_mean_what_was_meant(guard, owner, words):
+    with pytest.raises(DefinitionError, match=HERE + words):
+        drive(machine(lambda at, cls: at(cls).when(guard).go(cls.Dead))(owner))
+    with pytest.raises(DefinitionError, match=HERE + words):
+        Runner(Condition(guard), owner).update(0.1)
+
+
+def test_an_attribute_error_from_the_users_own_code_is_left_alone():
+    with pytest.raises(AttributeError, match="nothing"):
+        drive(machine(lambda at, cls: at(cls).when("broken or nothing").go(cls.Dead))(Ogre()))
+
+
+@pytest.mark.parametrize(
+    ("write", "words"),
+    [
+        (lambda at, cls: at(cls.Idle, cls.Dead), "common parent"),
+        (lambda at, cls: at([cls.Idle, cls.Dead]), "common parent"),
+        (lambda at, cls: at(cls).when("hp").after(1), r"Write .after\(...\) first"),
+    ],
+)
+def test_a_rule_in_the_wrong_shape(write, words):
+    with pytest.raises(DefinitionError, match=HERE + words):
+        machine(write)()
+
+
+def test_hiding_a_method_with_an_attribute_is_refused_before_it_happens():
+    class Brain(Machine):
+        class Idle(State):
+            def exit(self):
+                self.owner.finish = self.start = True
+                self.finish = True
+
+    line = Brain.Idle.exit.__code__.co_firstlineno + 2
+    with pytest.raises(DefinitionError, match=f":{line}: Brain.Idle sets 'finish'"):
+        Brain()
+
+
+def test_a_state_without_its_base_and_a_rule_hook_without_its_s_are_warned_of():
+    class Brain(Machine):
+        class Idle:
+            def enter(self): ...
+
+        class Mixin:
+            def enter(self): ...
+
+        class Move(Mixin, State): ...
+
+        @classmethod
+        def rule(cls, at): ...
+
+    with pytest.warns(MovesetWarning) as caught:
+        Brain()
+    mends = [str(warning.message).splitlines()[1] for warning in caught]
+    assert mends == ["Write class Idle(State).", "Did you mean 'rules'?"]
+
+
+class Painter(Machine):
+    class Idle(State):
+        def draw(self, screen):
+            screen.append("idle")
+
+        def on_hit(self): ...
+
+    def draw(self, screen):
+        screen.append("background")
+        self.call("draw", screen)
+
+
+def test_a_machines_method_may_start_the_phase_of_its_own_name():
+    painter, screen = Painter(), []
+    painter.start()
+    painter.draw(screen)
+    assert screen == ["background", "idle"]
+
+
+@pytest.mark.parametrize(
+    ("act", "words"),
+    [
+        (lambda brain: brain.call("darw"), "Did you mean 'draw'"),
+        (lambda brain: brain.send(Painter.Idle), r"call go\(target\)"),
+        (lambda brain: brain.send("hit"), r"with @on\('hit'\)"),
+    ],
+)
+def test_a_call_that_reaches_nothing_by_a_slip_warns(act, words):
+    with pytest.warns(MovesetWarning, match=words):
+        act(Painter())
+
+
+def test_an_instance_in_place_of_a_class():
+    with pytest.raises(RequestError, match="with no brackets"):
+        Painter().go(Painter.Idle())
+
+
+def test_a_list_in_place_of_a_nodes_children():
+    with pytest.raises(DefinitionError, match="one by one"):
+        Sequence([Condition("hp")])
+
+
+def test_an_action_that_requires_dt_is_given_it():
+    owner = SimpleNamespace(times=[])
+    runner = Runner(Action(lambda owner, dt: owner.times.append(dt)), owner)
+    for dt in (0.25, 1 / 60, 0.0):
+        runner.update(dt)
+    assert owner.times == [0.25, 1 / 60, 0.0]

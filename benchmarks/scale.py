@@ -49,7 +49,7 @@ def growth(title, method, shape, sizes, unit):
     work = {}
     for size in sizes:
         text, reading, using = shape(size), [], []
-        for _ in range(1 if size > 5_000 else 3):
+        for _ in range(3):
             read, cls = seconds(lambda text=text: outline(text))
             used, machine = seconds(lambda cls=cls: first_use(cls))
             reading.append(read)

@@ -27,7 +27,8 @@ def configuration_of(run: Run) -> Configuration:
     return found
 
 
-def configuration_named(leaves: tuple[str, ...], chart: Chart, places: Places) -> Configuration:
+def configuration_named(leaves: tuple[str, ...], places: Places) -> Configuration:
+    chart = places.layout.chart
     active, deepest = _down_to(chart, ROOT, [held_state(places, leaf) for leaf in leaves])
     tips = tuple(deepest.get(track, INACTIVE) for track in range(chart.tracks))
 
@@ -54,10 +55,10 @@ def held_state(places: Places, path: object) -> int:
 
 
 def read_pushes(
-    entries: object, chart: Chart, places: Places, transfer: Transfer, active: tuple[int, ...]
+    entries: object, places: Places, transfer: Transfer, active: tuple[int, ...]
 ) -> tuple[Push, ...]:
     pushes: dict[int, Push] = {}
-    held = set(active)
+    chart, held = places.layout.chart, set(active)
     # From the last, since a pushed state is active or else paused by a later push.
     for entry in reversed(listed(entries)):
         under = [held_state(places, path) for path in listed(entry["paused"])]

@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from enum import Enum
 from inspect import Parameter
 from types import MemberDescriptorType
-from typing import Any, NamedTuple
+from typing import Any
 
 from moveset.chart import plan
 from moveset.chart.arguments import named, requires_arguments
@@ -28,7 +29,8 @@ _CALLED = frozenset(
 )
 
 
-class Configuration(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Configuration:
     tips: tuple[int, ...]
     leaves: tuple[str, ...]
     active: tuple[int, ...]
@@ -36,12 +38,13 @@ class Configuration(NamedTuple):
     bare: tuple[int, ...]
 
 
-class Keeper(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Keeper:
     """A state whose last arguments can still be read: by `revert`, history or an expression."""
 
     parameters: Mapping[str, Parameter]
     # None if it has `*args` or `**kwargs`.
-    plain_names: frozenset[str] | None
+    plain_names: tuple[str, ...] | None
     # Defaults that may not be plain data, such as a sentinel. They are left out.
     default_objects: Mapping[str, object]
 
@@ -102,14 +105,16 @@ class Layout:
 class Places(dict[object, int | None]):
     """The state that each saved path means now; None for one that the user has dropped."""
 
+    __slots__ = ("configurations", "layout", "renamed")
+
     def __init__(self, layout: Layout, renamed: Mapping[str, object]) -> None:
-        self._layout = layout
+        self.layout = layout
         self.renamed = renamed
         # By leaves, as they are met.
         self.configurations: dict[tuple[str, ...], Configuration] = {}
 
     def __missing__(self, saved: object) -> int | None:
-        layout = self._layout
+        layout = self.layout
         if not isinstance(saved, str):
             raise TypeError(saved)
         path = self._moved(saved)
@@ -131,7 +136,7 @@ class Places(dict[object, int | None]):
         if not above:
             return saved
         old = max(above, key=len)
-        new, layout = self.renamed[old], self._layout
+        new, layout = self.renamed[old], self.layout
         if new is None:
             return None
         try:
@@ -152,7 +157,7 @@ def _keeper(chart: Chart, node: Node) -> Keeper | None:
     defaults = {name: p.default for name, p in names.items() if p.default is not p.empty}
     return Keeper(
         parameters,
-        frozenset(names) if len(names) == len(parameters) else None,
+        tuple(names) if len(names) == len(parameters) else None,
         {
             n: value
             for n, value in defaults.items()

@@ -12,8 +12,7 @@ from moveset.errors import SnapshotError, caller
 Encode = Callable[[Any], object]
 
 ATOMS = frozenset({type(None), bool, int, str})
-# What hashes by its contents does not change, so a copy of it is as good.
-_CHANGEABLE: tuple[object, ...] = (None, object.__hash__)
+_BY_IDENTITY: object = object.__hash__
 _FINDABLE = (Enum, StateData, type)
 _CONTAINERS = frozenset({list, dict, set, frozenset, deque, bytes})
 
@@ -44,7 +43,7 @@ class Packer:
         self._seen: dict[int, object] = {}
         self._encoded: dict[int, tuple[object, object]] = {}
         self._numbers: dict[int, int | None] | None = None
-        self.repeated: tuple[int, ...] | set[int] = ()
+        self.repeated: set[int] = set()
         self.shared: list[object] = []
 
     def begin_second_pass(self) -> None:
@@ -78,13 +77,13 @@ class Packer:
             return {"$owner": None}
         if issubclass(kind, _FINDABLE) and (known := self._known(value)):
             return known
-        if kind.__hash__ not in _CHANGEABLE:
+        # What hashes by its contents does not change, so a copy of it is as good.
+        if kind.__hash__ is not None and kind.__hash__ is not _BY_IDENTITY:
             return self._contents(value, depth)
         if self._numbers is not None:
             return (self._share if id(value) in self.repeated else self._contents)(value, depth)
         if id(value) in self._seen:
-            self.repeated = self.repeated or set()
-            self.repeated.add(id(value))  # type: ignore[union-attr]
+            self.repeated.add(id(value))
             return None
         self._seen[id(value)] = value
         return self._contents(value, depth)

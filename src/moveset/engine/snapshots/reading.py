@@ -23,7 +23,6 @@ class Reading:
 
     __slots__ = (
         "_find",
-        "_layout",
         "_places",
         "_run",
         "activations",
@@ -33,6 +32,7 @@ class Reading:
         "cooldowns",
         "delayed",
         "epoch",
+        "layout",
         "now",
         "previous",
         "stack",
@@ -54,14 +54,13 @@ class Reading:
     def __init__(self, run: Run, data: Any, places: Places, transfer: Transfer) -> None:
         # A subclass of dict is slow to subscript.
         self._run, self._places, self._find = run, places, places.__getitem__
-        layout = self._layout = run.program.layout
+        self.layout = places.layout
         try:
             self.epoch = moment(data[key := "epoch"])
             self.now = moment(data[key := "now"])
             leaves = tuple(listed(data[key := "active"]))
-            self.tips, _, active, self.bare = places.configurations.get(
-                leaves
-            ) or configuration_named(leaves, layout.chart, places)
+            found = places.configurations.get(leaves) or configuration_named(leaves, places)
+            self.tips, self.bare, active = found.tips, found.bare, found.active
             if (key := "stopped") in data:
                 if data[key] is not True or active:
                     raise ValueError(key)
@@ -69,9 +68,9 @@ class Reading:
             self.stack = self.delayed = ()
             self.cooldowns, self.variables = {}, None
             if (key := "pushes") in data:
-                self.stack = read_pushes(data[key], layout.chart, places, transfer, active)
+                self.stack = read_pushes(data[key], places, transfer, active)
             if (key := "cooldowns") in data:
-                self.cooldowns = timing.read_cooldowns(data[key], layout, places)
+                self.cooldowns = timing.read_cooldowns(data[key], places)
             if (key := "delayed") in data:
                 self.delayed = timing.read_delayed(data[key])
             if (key := "variables") in data or type(run.owner) is Variables:
@@ -86,7 +85,7 @@ class Reading:
             raise damage(key) from error
 
     def _read_variables(self, saved: Any, transfer: Transfer) -> None:
-        chart = self._layout.chart
+        chart = self.layout.chart
         if type(self._run.owner) is not Variables:
             raise SnapshotError(
                 f"The snapshot holds variables, and this {chart.name} does not keep its own.\n"
@@ -97,23 +96,23 @@ class Reading:
 
     def _read_previous(self, saved: Any) -> None:
         """A previous child that has moved to another parent is forgotten."""
-        find, chart = self._find, self._layout.chart
+        find, nodes = self._find, self.layout.chart.nodes
         self.previous = previous = {}
         for path, child_path in saved.items():
             index, child = find(path), find(child_path)
             if index is None or child is None:
                 continue
-            if chart.nodes[child].parent == index:
+            if nodes[child].parent == index:
                 previous[index] = child
-            elif index < child < chart.nodes[index].end:
-                previous[index] = chart.child_toward(index, child)
+            elif index < child < nodes[index].end:
+                previous[index] = self.layout.chart.child_toward(index, child)
 
     def _read_attributes(self, saved: Any, transfer: Transfer, entered: Any) -> None:
         """Of several states that are renamed to one, an active one wins. So for arguments."""
-        layout = self._layout
+        find, layout = self._find, self.layout
         self.attributes = attributes = {}
         for path, values in saved.items():
-            index = self._find(path)
+            index = find(path)
             if index is None or (index in attributes and path not in entered):
                 continue
             attributes[index] = transfer(values, index, "attribute")
@@ -126,23 +125,21 @@ class Reading:
                 )
 
     def _read_arguments(self, saved: Any, transfer: Transfer, entered: Any) -> None:
-        keepers = self._layout.keepers
+        find, keepers = self._find, self.layout.keepers
         self.arguments = arguments = {}
         for path, values in saved.items():
-            index = self._find(path)
-            if (
-                index is not None
-                and index in keepers
-                and (index not in arguments or path in entered)
-            ):
+            index = find(path)
+            if index is None or (index in arguments and path not in entered):
+                continue
+            if index in keepers:
                 given = transfer(values, index, "argument")
-                is_same = given.keys() == keepers[index].plain_names
+                is_same = tuple(given) == keepers[index].plain_names
                 arguments[index] = given if is_same else self._fitted(index, given)
 
     def _fitted(self, index: int, given: dict[str, Any]) -> dict[str, Any] | None:
         """For today's parameters. If a required one is new, the arguments are forgotten."""
         fitted = {}
-        for name, parameter in self._layout.keepers[index].parameters.items():
+        for name, parameter in self.layout.keepers[index].parameters.items():
             if parameter.kind is Parameter.VAR_POSITIONAL:
                 value = given[name] if type(given.get(name)) is tuple else ()
             elif parameter.kind is Parameter.VAR_KEYWORD:
@@ -153,8 +150,8 @@ class Reading:
         return fitted
 
     def _read_entered(self, saved: Any, active: tuple[int, ...]) -> None:
-        find, layout = self._find, self._layout
-        held = set(active)
+        find, layout = self._find, self.layout
+        held = {*active}
         for push in self.stack:
             held.update(push.paused)
         self.activations = []
@@ -190,7 +187,7 @@ class Reading:
 
     def _same_timers(self, index: int, record: Any) -> tuple[float, ...] | None:
         """None unless the state has just the `after` rules that it had."""
-        names, entries = self._layout.timers[index], record.get("timers", ())
+        names, entries = self.layout.timers[index], record.get("timers", ())
         if len(entries) != len(names):
             return None
         timers: tuple[float, ...] = ()
@@ -202,7 +199,7 @@ class Reading:
         return timers
 
     def _use_defaults(self, index: int) -> None:
-        layout = self._layout
+        layout = self.layout
         self.arguments[index] = self._fitted(index, {})
         read = layout.keepers[index].parameters.keys() & layout.chart.names_read
         if self.arguments[index] is None and read:
@@ -215,7 +212,7 @@ class Reading:
 
     def _admit(self, newcomers: list[int]) -> list[tuple[int, Any]]:
         """Start the clocks of new parents of saved states. Returns what `_retime` needs."""
-        layout, retimed = self._layout, list[tuple[int, Any]]()
+        layout, retimed = self.layout, list[tuple[int, Any]]()
         if self._places is layout.places:
             raise ValueError(newcomers)  # No state has moved, so none can be new.
         stands_at = {index: push.time for push in self.stack for index in push.paused}
@@ -230,7 +227,7 @@ class Reading:
 
     def _retime(self, retimed: list[tuple[int, Any]]) -> None:
         """Each is a position in `activations`, and the timers that were saved for it."""
-        run, layout = self._run, self._layout
+        run, layout = self._run, self.layout
         restored = SimpleNamespace(
             owner=run.owner if self.variables is None else Variables(**self.variables),
             now=self.now,
@@ -242,7 +239,7 @@ class Reading:
         )
         for position, entries in retimed:
             index, since, came_from, _, scripted = self.activations[position]
-            saved = timing.read_timers(entries, layout, self._places)
+            saved = timing.read_timers(entries, self._places)
             timers = tuple(
                 saved[name] if name in saved else timing.time_of(rule, run, restored)
                 for name, rule in layout.timers[index].items()

@@ -38,7 +38,7 @@ def restore(
 
 def install(run: Run, reading: Reading, objects: Mapping[int, Any]) -> None:
     """`objects` are states that something refers to, so they must be the ones that are used."""
-    layout = run.program.layout
+    layout = reading.layout
     if layout.initialised:
         # Those with no attributes in the snapshot have gained their `__init__` since.
         needed = {*objects, *reading.previous, *reading.arguments}
@@ -80,8 +80,9 @@ def _write(run: Run, layout: Layout, reading: Reading, objects: Mapping[int, Any
     for index in layout.slots:
         _write_slots(run, index, reading.attributes.get(index, {}))
     for index, attributes in reading.attributes.items():
-        state = states[index]
-        (_make(run, index) if state is None else state).__dict__.update(attributes)
+        if (state := states[index]) is None:
+            state = _make(run, index)
+        state.__dict__.update(attributes)
     for index in layout.parents:
         if (state := states[index]) is not None:
             state._mv_previous = reading.previous.get(index)
@@ -96,6 +97,8 @@ def _write(run: Run, layout: Layout, reading: Reading, objects: Mapping[int, Any
         if (state := states[index]) is None:
             state = _make(run, index)
         state._mv_since, state._mv_came_from, state._mv_timers = since, came_from, timers
+        if index not in layout.keepers:
+            state._mv_args = None  # Only the inspector reads them, and they were not saved.
         if scripted:
             state._mv_script = Script()
     run.tips[:] = reading.tips

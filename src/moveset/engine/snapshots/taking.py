@@ -38,11 +38,12 @@ def describe(run: Run, transfer: Transfer) -> dict[str, Any]:
         refuse_while_busy(run, "saved or copied")
     layout, states = run.program.layout, run.states
     paths = layout.paths
-    tips, leaves, held, bare = layout.configurations.get(tuple(run.tips)) or configuration_of(run)
+    found = layout.configurations.get(tuple(run.tips)) or configuration_of(run)
+    held = found.active
     for push in run.stack:
         held += push.paused
     entered = _entered(run, layout, held)
-    for index in bare:
+    for index in found.bare:
         # One that has a request waiting is new to its children, which are about to be entered.
         if not any(request.asker == index for request in run.waiting or ()):
             entered[paths[index]]["childless"] = True
@@ -70,13 +71,13 @@ def describe(run: Run, transfer: Transfer) -> dict[str, Any]:
         "version": VERSION,
         "epoch": run.epoch,
         "now": run.now,
-        "active": [*leaves],
+        "active": [*found.leaves],
         "entered": entered,
         "previous": previous,
         "attributes": attributes,
         "arguments": arguments,
     }
-    if tips[0] == STOPPED:
+    if run.tips[0] == STOPPED:
         data["stopped"] = True
     if run.stack:
         data["pushes"] = [_push(run, push, transfer) for push in run.stack]

@@ -9,14 +9,12 @@ from moveset.engine.clock import duration
 from moveset.engine.records import Delayed
 from moveset.engine.run import Run
 from moveset.engine.snapshots.checks import deadline, listed
-from moveset.engine.snapshots.layout import Layout, Places, RuleName
+from moveset.engine.snapshots.layout import Places, RuleName
 from moveset.errors import SnapshotError
 
 
-def read_timers(entries: object, layout: Layout, places: Places) -> dict[RuleName | None, float]:
-    return {
-        _name(wording, to, layout, places): deadline(due) for wording, to, due in listed(entries)
-    }
+def read_timers(entries: object, places: Places) -> dict[RuleName | None, float]:
+    return {_name(wording, to, places): deadline(due) for wording, to, due in listed(entries)}
 
 
 def time_of(rule: Rule[int], run: Run, restored: SimpleNamespace) -> float:
@@ -33,12 +31,12 @@ def time_of(rule: Rule[int], run: Run, restored: SimpleNamespace) -> float:
         ) from error
 
 
-def read_cooldowns(entries: object, layout: Layout, places: Places) -> Mapping[int, float]:
+def read_cooldowns(entries: object, places: Places) -> Mapping[int, float]:
     found = {}
     for source, wording, target, until in listed(entries):
-        key: Any = (places[source], _name(wording, target, layout, places))
-        if key in layout.coolers:
-            found[layout.coolers[key]] = deadline(until)
+        key: Any = (places[source], _name(wording, target, places))
+        if key in places.layout.coolers:
+            found[places.layout.coolers[key]] = deadline(until)
     return found
 
 
@@ -51,7 +49,7 @@ def read_delayed(entries: object) -> tuple[Delayed, ...]:
     return tuple(sorted(found, key=lambda entry: entry.due))
 
 
-def _name(wording: Any, target: Any, layout: Layout, places: Places) -> RuleName | None:
+def _name(wording: Any, target: Any, places: Places) -> RuleName | None:
     """None if its target is gone, and so the rule too."""
     if type(wording) is not str:
         raise TypeError(type(wording))
@@ -61,4 +59,4 @@ def _name(wording: Any, target: Any, layout: Layout, places: Places) -> RuleName
         index = places[target]
     except SnapshotError:
         return None
-    return None if index is None else (wording, layout.paths[index])
+    return None if index is None else (wording, places.layout.paths[index])

@@ -1,9 +1,16 @@
-"""A program that uses the core, an outline, a tree and a save. It is run in other runtimes."""
+"""A program that uses the core, a diagram, a tree and a save. It is run in other runtimes."""
 
 import json
+import tempfile
+from pathlib import Path
 
-from moveset import Machine, RequestError, State, outline, wait
+from moveset import Machine, RequestError, State, load, wait
 from moveset.tree import Runner, Wait
+
+with tempfile.TemporaryDirectory() as folder:
+    diagram = Path(folder, "rest.mmd")
+    diagram.write_text("stateDiagram-v2\n[*] --> Sit\nSit --> Lie: after 0.25", encoding="utf-8")
+    Resting = load(diagram)
 
 
 class Brain(Machine):
@@ -11,7 +18,7 @@ class Brain(Machine):
         def script(self):
             yield wait(0.5)
 
-    class Rest(outline("Sit\n  -> Lie after 0.25\nLie")): ...
+    class Rest(Resting): ...
 
     @classmethod
     def rules(cls, at):

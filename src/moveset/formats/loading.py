@@ -4,9 +4,14 @@ from importlib import import_module
 from inspect import signature
 from os import PathLike, fspath
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from moveset.authoring.sketch import Loaded
 from moveset.errors import LoadError, Place, caller
+
+if TYPE_CHECKING:
+    # Never run, but it shows PyInstaller and its like which modules `load` may import.
+    from moveset.formats import mermaid, scxml, unity  # noqa: F401
 
 # By extension, the module of this package that has `read(path, *, prefix, ...)`. Each is
 # imported on first use, since some need other libraries.

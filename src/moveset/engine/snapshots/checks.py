@@ -10,8 +10,8 @@ from moveset.errors import SnapshotError, caller
 # What using data of the wrong form raises. Trying it is much quicker than testing it first.
 MISSHAPEN = (AttributeError, KeyError, TypeError, ValueError)
 
-# Times past this would overflow when they are rounded to ticks.
-_LONGEST = 1e300
+# Times past these would overflow when they are rounded to ticks.
+_EARLIEST, _LATEST = -1e300, 1e300
 
 _FORMS = {
     "epoch": "a number of seconds",
@@ -57,14 +57,14 @@ def listed(value: object) -> list[Any]:
 
 
 def moment(value: Any) -> float:
-    if type(value) is float and -_LONGEST < value < _LONGEST:
+    if type(value) is float and value > _EARLIEST and value < _LATEST:
         return value
-    if type(value) is int and -_LONGEST < value < _LONGEST:
+    if type(value) is int and _EARLIEST < value < _LATEST:
         return float(value)
     raise ValueError(type(value))
 
 
 def deadline(value: Any) -> float:
-    if type(value) is float and value > -_LONGEST:
+    if type(value) is float and value > _EARLIEST:
         return value
     return NEVER if value is None else moment(value)

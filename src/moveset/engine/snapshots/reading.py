@@ -154,7 +154,7 @@ class Reading:
         held = {*active}
         for push in self.stack:
             held.update(push.paused)
-        self.activations = []
+        self.activations = activations = []
         retimed = []
         for path, record in saved.items():
             index = find(path)
@@ -171,7 +171,7 @@ class Reading:
                 self._use_defaults(index)
             if self.bare and "childless" in record:
                 self.bare = tuple(other for other in self.bare if other != index)
-            self.activations.append(
+            activations.append(
                 (
                     index,
                     moment(record["since"]),

@@ -68,26 +68,26 @@ def _close_scripts(run: Run) -> None:
 
 
 def _write(run: Run, layout: Layout, reading: Reading, objects: Mapping[int, Any]) -> None:
-    states = run.states
+    states, previous = run.states, reading.previous
     for index in objects:
         run.adopt(objects[index], index)
-    for index in layout.initialised:
-        if index not in reading.attributes:
+    for index in layout.unusual:
+        if index in layout.initialised and index not in reading.attributes:
             states[index] = None  # It had not been made, so its `__init__` is still to run.
+        elif index in layout.slots:
+            _write_slots(run, index, reading.attributes.get(index, {}))
     for state in states:
         if state is not None and (own := state.__dict__):
             own.clear()
-    for index in layout.slots:
-        _write_slots(run, index, reading.attributes.get(index, {}))
     for index, attributes in reading.attributes.items():
         if (state := states[index]) is None:
             state = _make(run, index)
         state.__dict__.update(attributes)
     for index in layout.parents:
         if (state := states[index]) is not None:
-            state._mv_previous = reading.previous.get(index)
-        elif index in reading.previous:
-            _make(run, index)._mv_previous = reading.previous[index]
+            state._mv_previous = previous.get(index)
+        elif index in previous:
+            _make(run, index)._mv_previous = previous[index]
     for index in layout.keepers:
         if (state := states[index]) is not None:
             state._mv_args = reading.arguments.get(index)
@@ -96,7 +96,9 @@ def _write(run: Run, layout: Layout, reading: Reading, objects: Mapping[int, Any
     for index, since, came_from, timers, scripted in reading.activations:
         if (state := states[index]) is None:
             state = _make(run, index)
-        state._mv_since, state._mv_came_from, state._mv_timers = since, came_from, timers
+        state._mv_since = since
+        state._mv_came_from = came_from
+        state._mv_timers = timers
         if index not in layout.keepers:
             state._mv_args = None  # Only the inspector reads them, and they were not saved.
         if scripted:

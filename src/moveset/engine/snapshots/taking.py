@@ -50,11 +50,13 @@ def describe(run: Run, transfer: Transfer) -> dict[str, Any]:
 
     previous, attributes, arguments = {}, {}, {}
     for index in layout.parents:
-        if (state := states[index]) is not None and state._mv_previous is not None:
-            previous[paths[index]] = paths[state._mv_previous]
+        if (state := states[index]) is not None and (child := state._mv_previous) is not None:
+            previous[paths[index]] = paths[child]
     for state in states:
-        if state is not None and (own := state.__dict__) and state._mv_index not in layout.unusual:
-            attributes[paths[state._mv_index]] = transfer(own, state._mv_index, "attribute")
+        if state is not None and (own := state.__dict__):
+            index = state._mv_index
+            if index not in layout.unusual:
+                attributes[paths[index]] = transfer(own, index, "attribute")
     # An empty table says that `__init__` has run.
     for index in layout.unusual:
         if (state := states[index]) is not None:

@@ -64,7 +64,8 @@ class Unpacker:
         if not isinstance(value, dict):
             raise Unfit(f"holds an object of type {type(value).__name__}, which no snapshot does.")
         if "$encoded" in value and len(value) == 1:
-            return self._ask(self._unpack(value["$encoded"], depth + 1))
+            plain = value["$encoded"]
+            return self._ask(plain if type(plain) in _SCALARS else self._unpack(plain, depth + 1))
         table = {}
         for key, item in value.items():
             if type(key) is not str:

@@ -37,6 +37,13 @@ def test_an_old_save_keeps_variables_and_delayed_events(version):
     assert str(fuse) == "gone"
 
 
+def test_a_save_may_pass_through_javascript_which_drops_the_point_of_whole_numbers():
+    text = json.dumps(saves(VERSION)["fuse"]).replace(".0,", ",").replace(".0]", "]")
+    fuse = load(HERE / "fuse.scxml")()
+    fuse.restore(json.loads(text))
+    assert json.dumps(fuse.snapshot()) == json.dumps(saves(VERSION)["fuse"]) != text
+
+
 def test_what_is_written_today_is_the_latest_version():
     fuse = load(HERE / "fuse.scxml")()
     fuse.update(0.25)

@@ -35,6 +35,13 @@ def test_one_snapshot_rolls_back_again_and_again():
         assert k.play_on(knight) == k.WHAT_FOLLOWS
 
 
+def test_came_from_lasts_as_long_as_the_activation():
+    knight = reloaded(k.stunned_in_a_fight())
+    assert (knight["Swing"].came_from, knight["March"].came_from) == (Knight.Fight.Arms.Guard, None)
+    knight.go("Idle")
+    assert knight["Swing"].came_from is None
+
+
 def test_history_survives_json():
     machine = outline("A (deep history)\n  X\n  Y\n    P\n    Q\nB")()
     machine.go("Q")

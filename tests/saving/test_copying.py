@@ -76,6 +76,12 @@ def test_a_state_is_not_copied_apart_from_its_machine():
         copy.deepcopy(State())
 
 
+@pytest.mark.parametrize("name", ["__getstate__", "__setstate__"])
+def test_a_way_of_copying_that_would_be_ignored_is_refused(name):
+    with pytest.raises(SnapshotError, match=f"Custom defines {name}"):
+        copy.deepcopy(type("Custom", (Door,), {name: lambda *_: None})())
+
+
 @CLONES
 @pytest.mark.parametrize("cls", [Door, BackDoor, Outer, from_enum(k.Mood), outline(DOOR)])
 def test_in_one_process_the_classes_are_the_same(clone, cls):

@@ -21,6 +21,11 @@ Contents = tuple[Any, dict[str, Any], list[Any]]
 
 def reduce(state: Any) -> tuple[Any, ...]:
     run = _run_of(state)
+    for cls in type(state).__mro__[:-1]:
+        for name in vars(cls).keys() & {"__getstate__", "__setstate__"}:
+            if cls.__module__ != "moveset.authoring.state":
+                problem = f"{cls.__name__} defines {name}, but Moveset copies its states itself."
+                raise SnapshotError(f"{problem}\nKeep what needs it on the owner.", caller())
     machine, path = run.states[ROOT], run.program.layout.paths[state._mv_index]
     return blank, (type(machine), path), _contents(run) if state is machine else [machine]
 

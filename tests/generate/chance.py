@@ -16,6 +16,7 @@ FEATURES += ("eager", "cooldown", "priority", "stack")
 # Single precision holds all of these exactly.
 NUMBERS = (0, 1, 2, 3, 0.5, 1.25)
 FRAMES = (0, 1 / 60, 0.125, 0.25, 0.25, 0.5, 0.5, 1, 2.5)
+TIMES = ("0.25", "0.5", "1", "hp / 2 + 0.25")
 GUARDS = (
     "armed",
     "not armed",
@@ -24,6 +25,7 @@ GUARDS = (
     "0 < hp - rage <= 2",
     "(hp - 2) % 2 == 1 or rage // 2 == 1",
     "max(hp, rage, 1) ** 2 > abs(-hp) / 2 + 3",
+    "(rage or 2) > (armed and hp or 1) + (hp and 0.5)",
     "elapsed >= 0.5",
     "rage and mood != 'calm'",
 )
@@ -56,13 +58,20 @@ def random_outline(random, features):
                 details.append("parallel")
             if is_parent and maybe("history", 0.6):
                 details.append(random.choice(["history", "deep history"]))
-            if number and not is_parallel and not is_parent and maybe("final", 0.3 if path else 0.2):
+            if (
+                number
+                and not is_parallel
+                and not is_parent
+                and maybe("final", 0.3 if path else 0.2)
+            ):
                 details.append("final")
             if number == 1 and not is_parallel and random.random() < 0.2:
                 details.append("initial")
             if maybe("parameters", 0.3):
                 required = ["a: float", "a: float, b: float = 0.5"] * (not is_parent or number > 0)
-                details.append(random.choice(["a: float = 1", "b: float = 2, a: float = 0", *required]))
+                details.append(
+                    random.choice(["a: float = 1", "b: float = 2, a: float = 0", *required])
+                )
             if is_parent:
                 grow(child, "parallel" in details)
 
@@ -70,15 +79,22 @@ def random_outline(random, features):
         triggers = [trigger for trigger in ("when", "after", "on", "finish") if trigger in features]
         trigger, target = random.choice(triggers), random.choice(list(states))
         has_a = any("a:" in " ".join(states[path[:n]]) for n in range(1, len(path) + 1))
-        guard = random.choice([*GUARDS, f"is_in({random.choice(list(states))[-1]})", *["a > 1"] * has_a])
-        verb = random.choice(["", "", "", "force", *["push", "push", "pop"] * ("stack" in features)])
-        needs = any(detail.startswith("a: float") and "a: float =" not in detail for detail in states[target])
+        guard = random.choice(
+            [*GUARDS, f"is_in({random.choice(list(states))[-1]})", *["a > 1"] * has_a]
+        )
+        verb = random.choice(
+            ["", "", "", "force", *["push", "push", "pop"] * ("stack" in features)]
+        )
+        needs = any(
+            detail.startswith("a: float") and "a: float =" not in detail
+            for detail in states[target]
+        )
         args = f"({random.choice(NUMBERS)})" if random.random() < (0.9 if needs else 0.15) else ""
         words = ["->", verb, "" if verb == "pop" else target[-1] + args]
         words.append(
             {
                 "when": f"when {guard}",
-                "after": f"after {random.choice(['0.25', '0.5', '1', 'hp / 2 + 0.25', *['a'] * has_a])}",
+                "after": f"after {random.choice([*TIMES, *['a'] * has_a])}",
                 "on": f"on {random.choice(['hit', 'hit', 'heal', 'hit, heal'])}",
                 "finish": "on finish",
             }[trigger]
@@ -133,7 +149,9 @@ class _Chance:
         random, plans = self.random, {}
         for _ in range(random.choice([0, 0, len(self.nodes) // 2, len(self.nodes)])):
             node, hook = random.choice(self.nodes[1:]), random.choice([*HOOKS, "enter", "enter"])
-            plans[f"{hook} {node.index}"] = [self.in_hook(node) for _ in range(random.randint(1, 2))]
+            plans[f"{hook} {node.index}"] = [
+                self.in_hook(node) for _ in range(random.randint(1, 2))
+            ]
         luck = random.random()
         if luck < 0.35:
             return Step(("update", 0, 300 if luck < 0.003 else random.choice(FRAMES)), plans)

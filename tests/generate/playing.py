@@ -1,9 +1,11 @@
 """One script, played on the engine and on generated code.
 
 A script is a list of steps. A step makes a call, and has plans: for a hook such as "enter 3", the
-calls that it makes the first time that it runs in this step. A call is a verb, the number of the
-state through which it is made, and its arguments. A step's trace holds the hooks that ran and what
-each call returned; then each state's `is`, `is_pre` and `elapsed`; then the owner's attributes.
+calls that it makes the first time that it runs in this step. Habits are what a hook does otherwise.
+A call is a verb, the number of the state through which it is made, and its arguments.
+
+A step's trace holds the hooks that ran and what each call returned; then each state's `is`,
+`is_pre` and `elapsed`; then the owner's attributes.
 """
 
 import json
@@ -29,6 +31,7 @@ _METHODS = {"go": "ChangeState", "late_update": "LateUpdate"} | {
 class Step(NamedTuple):
     call: tuple
     plans: dict = {}
+    habits: dict = {}
 
 
 class Job(NamedTuple):
@@ -123,8 +126,11 @@ def _described(job, blueprint):
             args = ({"state": args[0] - 1}, *args[1:])
         return [asker, _METHODS.get(verb, verb.title()), args]
 
-    def step(do, plans):
-        return {"do": call(*do), "plans": {k: [call(*c) for c in v] for k, v in plans.items()}}
+    def by_hook(plans):
+        return {label: [call(*each) for each in calls] for label, calls in plans.items()}
+
+    def step(do, plans, habits):
+        return {"do": call(*do), "plans": by_hook(plans), "habits": by_hook(habits)}
 
     return {
         "attributes": {names[name]: value for name, value in job.attributes.items()},
@@ -154,7 +160,7 @@ class _Player:
 
     def play(self, script):
         trace = []
-        for call, plans in script:
+        for call, plans, self.habits in script:
             self.calls, self.plans = [], dict(plans)
             try:
                 self._perform(*call)
@@ -179,7 +185,7 @@ class _Player:
             if node.children:
                 assert args[0] is self.states[node.index]
             self.calls.append([label := f"{hook} {node.index}", *args[bool(node.children) :]])
-            for call in self.plans.pop(label, ()):
+            for call in self.plans.pop(label, self.habits.get(label, ())):
                 self._perform(*call)
 
         return method

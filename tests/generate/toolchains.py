@@ -20,7 +20,7 @@ class Failed(AssertionError):
     pass
 
 
-def run(*command, cwd=None):
+def run(*command, cwd=None, allowed=0):
     done = subprocess.run(
         list(map(str, command)),
         cwd=cwd,
@@ -30,7 +30,7 @@ def run(*command, cwd=None):
         errors="replace",
         timeout=500,
     )
-    if done.returncode:
+    if done.returncode not in (0, allowed):
         raise Failed((done.stdout + done.stderr)[:6000])
     return done.stdout
 
@@ -40,11 +40,20 @@ def copy_programs(folder, *names):
         shutil.copy(PROGRAMS / name, folder)
 
 
-def tsc(folder, *options):
-    """Compile every file in the folder for the oldest target, with only ES5's library."""
+def tsc(folder, *options, target="es5"):
+    """Compile every file in the folder with only that version's library."""
     compiler = node_package("typescript") / "bin" / "tsc"
     files = sorted(path.name for path in folder.glob("*.ts"))
-    settings = ("--strict", "--lib", "es5", "--skipLibCheck")
+    settings = (
+        "--strict",
+        "--target",
+        target,
+        "--lib",
+        target,
+        "--module",
+        "commonjs",
+        "--skipLibCheck",
+    )
     run(program("node"), compiler, *settings, *options, *files, cwd=folder)
 
 
@@ -64,7 +73,14 @@ def csc(folder, *options, references=None):
     """Compile every file in the folder as C# 9, with warnings as errors. No project, no restore."""
     runtime = _newest("--list-runtimes", "Microsoft.NETCore.App")
     pack = sorted(runtime.parents[2].glob("packs/Microsoft.NETCore.App.Ref/*/ref/*"))[-1]
-    arguments = ["-nologo", "-nostdlib", "-langversion:9", "-warnaserror", "-warn:4", "-out:out.dll"]
+    arguments = [
+        "-nologo",
+        "-nostdlib",
+        "-langversion:9",
+        "-warnaserror",
+        "-warn:4",
+        "-out:out.dll",
+    ]
     arguments += [f'-r:"{path}"' for path in references or pack.glob("*.dll")]
     arguments += [*options, *(f'"{path.name}"' for path in sorted(folder.glob("*.cs")))]
     (folder / "csc.rsp").write_text("\n".join(arguments), encoding="utf-8")
@@ -80,5 +96,5 @@ def dotnet(folder, *arguments):
 
 
 def net_standard():
-    """The reference assembly of .NET Standard 2.0, which comes with the SDK. 2.1 only adds to it."""
+    """The SDK's reference assembly for .NET Standard 2.0. Version 2.1 only adds to it."""
     return _newest("--list-sdks") / "ref" / "netstandard.dll"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from moveset.chart.arguments import named
 from moveset.chart.effects import Assign, Branch, Cancel, Effect, Send
 from moveset.chart.expression import Expression, state_asked
+from moveset.chart.limits import MAX_EXPRESSION_LENGTH
 from moveset.chart.lookup import resolve
 from moveset.errors import Place
 from moveset.generate.blueprint import Blueprint
@@ -27,6 +28,7 @@ from moveset.generate.standalone import Standalone
 
 
 class Binding(IntEnum):
+    CHOICE = 0
     OR = 1
     AND = 2
     COMPARISON = 3
@@ -45,6 +47,7 @@ class Code(NamedTuple):
         return self.text if self.binding >= binding else f"({self.text})"
 
 
+_LONGEST = 100 * MAX_EXPRESSION_LENGTH
 _BOOL, _FLOAT = Type(Kind.BOOL), Type(Kind.FLOAT)
 _ORDERINGS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _OPERATORS = {
@@ -92,7 +95,7 @@ class Translator:
                     yield f"{self._language.read(self._blueprint, variable)} = {code};"
                 case Send(event, None):
                     yield self.call("send", literal(event)) + ";"
-                case Send(event, float(delay) | int(delay), label):
+                case Send(event, delay, label):
                     yield self.call("post", literal(event), repr(delay), literal(label)) + ";"
                 case Cancel(label):
                     yield self.call("cancel", literal(label)) + ";"
@@ -114,12 +117,13 @@ class Translator:
 
     def _whole(self, expression: Expression, source: int, place: Place, wanted: Type | None) -> str:
         self._source = source
+        self._values: dict[ast.expr, Code] = {}
         try:
             tree = expression.tree
             return (self._value_of(tree, wanted) if wanted else self._truth(tree)).text
         except _Untypable as problem:
             what = f"the expression {expression.text!r}, in which {problem}"
-            self.refusals.append(Refusal(what, "Use each name as one type.", place))
+            self.refusals.append(Refusal(what, "Work it out in a property of the owner.", place))
             return ""
 
     def _value_of(self, node: ast.expr, wanted: Type) -> Code:
@@ -152,7 +156,28 @@ class Translator:
         text = f" {sign} ".join(part.at_least(Binding.COMPARISON) for part in parts)
         return Code(text, binding, _BOOL)
 
+    def _choice(self, node: ast.BoolOp) -> Code:
+        """`and` and `or` as they pick a number, as in `delay or 2` and `hurt and 3 or 1`."""
+        text = self._value_of(node.values[-1], _FLOAT).at_least(Binding.OR)
+        for part in reversed(node.values[:-1]):
+            test = self._truth(part).text
+            if isinstance(node.op, ast.And):
+                text = f"{test} ? {text} : 0"
+                continue
+            while isinstance(part, ast.BoolOp) and isinstance(part.op, ast.And):
+                part = part.values[-1]
+            text = f"{test} ? {self._value_of(part, _FLOAT).at_least(Binding.OR)} : {text}"
+        return Code(text, Binding.CHOICE, _FLOAT)
+
     def _value(self, node: ast.expr) -> Code:
+        # `a < b < c` and `a or b` write a part twice, so nesting them doubles the text each time.
+        if node not in self._values:
+            self._values[node] = self._translate(node)
+            if len(self._values[node].text) > _LONGEST:
+                raise _Untypable("too many parts would have to be written twice")
+        return self._values[node]
+
+    def _translate(self, node: ast.expr) -> Code:
         if variable := variable_at(self._chart, self._source, node):
             return self._variable(variable)
         match node:
@@ -161,6 +186,8 @@ class Translator:
                 if isinstance(value, int) and value >= 2**31:
                     kind = Kind.FLOAT
                 return Code(self._language.literal(value), Binding.ATOM, Type(kind))
+            case ast.BoolOp(values=parts) if self._value(parts[-1]).type.kind in NUMBERS:
+                return self._choice(node)
             case ast.BoolOp(values=parts):
                 return self._junction(node, [self._value_of(part, _BOOL) for part in parts])
             case ast.UnaryOp(op=ast.Not(), operand=part):

@@ -94,11 +94,13 @@ class Kinds:
         }
 
     def __getitem__(self, variable: Variable) -> Type:
-        if variable in self._kinds:
+        if variable in self._with_fields and variable != ELAPSED:
+            kind = Kind.ANY
+        elif variable in self._kinds:
             kind = self._kinds[variable]
         elif variable in self._compared:
             kind = Kind.FLOAT
-        elif variable in self._optional or variable in self._with_fields:
+        elif variable in self._optional:
             kind = Kind.ANY
         else:
             kind = Kind.BOOL if variable.state is None else Kind.ANY
@@ -159,11 +161,12 @@ class Kinds:
             case ast.Constant(value=value):
                 return None if value is None else kind_of_value(value)
             case ast.Compare():
-                for left, op, right in comparisons(node):
-                    self._compare(left, op, right)
-            case ast.BoolOp(values=parts):
+                self._compare(node)
+            case ast.BoolOp(op=op, values=[*parts, last]):
+                # `delay or 2` and `hurt and 0.5` are numbers, where `hurt` is only tested.
                 for part in parts:
-                    self._use(part, None)
+                    self._use(part, wanted if isinstance(op, ast.Or) else None)
+                return Kind.FLOAT if self._use(last, wanted) in NUMBERS else Kind.BOOL
             case ast.UnaryOp(op=ast.Not(), operand=part):
                 self._use(part, None)
             case ast.UnaryOp(operand=part):
@@ -179,11 +182,12 @@ class Kinds:
             self._use(part, Kind.FLOAT)
         return Kind.FLOAT
 
-    def _compare(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> None:
-        if not isinstance(op, _EQUALITIES):
-            self._arithmetic(left, right)
-            return
-        for one, other in ((left, right), (right, left)):
-            self._use(one, self._use(other, None))
-            if variable := variable_at(self._chart, self._source, one):
-                (self._optional if is_none(other) else self._compared).add(variable)
+    def _compare(self, node: ast.Compare) -> None:
+        is_ordered = not all(isinstance(op, _EQUALITIES) for op in node.ops)
+        parts = [node.left, *node.comparators]
+        kinds = {part: self._use(part, Kind.FLOAT if is_ordered else None) for part in parts}
+        for left, _, right in comparisons(node):
+            for one, other in ((left, right), (right, left)):
+                if variable := variable_at(self._chart, self._source, one):
+                    self._use(one, kinds[other])
+                    (self._optional if is_none(other) else self._compared).add(variable)

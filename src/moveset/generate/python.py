@@ -61,7 +61,7 @@ class Python(Language):
     parameter = attribute
 
     def type_name(self, of: Type) -> str:
-        return self.types[of.kind] + " | None" * (of.optional and of.kind is not Kind.ANY)
+        return self.types[Kind.ANY if of.optional else of.kind]
 
     def escaped(self, letter: str) -> str:
         return super().escaped(letter) if letter.isprintable() else ascii(letter)[1:-1]

@@ -10,7 +10,7 @@ using System.Text.Json;
 public class Player : DispatchProxy
 {
     private readonly List<object> nodes = new();
-    private JsonElement job;
+    private JsonElement job, habits;
     private Dictionary<string, object> attributes;
     private Dictionary<string, JsonElement> plans;
     private List<object> calls;
@@ -38,6 +38,7 @@ public class Player : DispatchProxy
         {
             calls = new();
             plans = step.GetProperty("plans").EnumerateObject().ToDictionary(p => p.Name, p => p.Value);
+            habits = step.GetProperty("habits");
             try { Perform(step.GetProperty("do")); }
             catch (TargetInvocationException) { calls.Add("error"); }
             var flags = job.GetProperty("flags").EnumerateArray().Select(flag => new[] { Read(flag, 1), Read(flag, 2) });
@@ -62,8 +63,11 @@ public class Player : DispatchProxy
             return;
         }
         var node = nodes[call[0].GetInt32()];
-        var method = node.GetType().GetMethods().Last(m => m.Name == call[1].GetString());
         var given = call[2].EnumerateArray().Select(Value).ToArray();
+        // Of overloads: the Update that Unity calls, and the SetState of a child that is named State.
+        var method = node.GetType().GetMethods()
+            .Where(m => m.Name == call[1].GetString())
+            .MaxBy(m => (m.GetParameters().Length == given.Length, m.GetParameters().Any(p => p.ParameterType == typeof(float))));
         var args = method.GetParameters().Select((parameter, at) =>
             parameter.ParameterType == typeof(object[]) ? given[at..]
             : at < given.Length ? As(parameter.ParameterType, given[at])
@@ -79,7 +83,8 @@ public class Player : DispatchProxy
         var (label, parent) = (hook[0].GetString(), hook[1].GetInt32());
         if (parent > 0 && args[0] != nodes[parent]) throw new Exception("not its own state");
         calls.Add(args.Skip(parent > 0 ? 1 : 0).SelectMany(arg => arg as object[] ?? new[] { arg }).Prepend(label).ToArray());
-        if (plans.Remove(label, out var plan)) foreach (var call in plan.EnumerateArray()) Perform(call);
+        if (!plans.Remove(label, out var plan) && !habits.TryGetProperty(label, out plan)) return null;
+        foreach (var call in plan.EnumerateArray()) Perform(call);
         return null;
     }
 

@@ -8,6 +8,7 @@ function play(job: any, steps: any[]): unknown[] {
   for (const [parent, member] of job.nodes) nodes.push(nodes[parent][member]);
   let calls: unknown[] = [];
   let plans: any = {};
+  let habits: any = {};
 
   function perform([node, member, args]: any[]): void {
     if (node === "assign") owner[member] = args;
@@ -23,7 +24,7 @@ function play(job: any, steps: any[]): unknown[] {
     owner[method] = (...args: unknown[]) => {
       if (parent && args.shift() !== nodes[parent]) throw new Error("not its own state");
       calls.push([label, ...args]);
-      const plan = plans[label] ?? [];
+      const plan = plans[label] ?? habits[label] ?? [];
       delete plans[label];
       plan.forEach(perform);
     };
@@ -32,6 +33,7 @@ function play(job: any, steps: any[]): unknown[] {
   return steps.map((step) => {
     calls = [];
     plans = { ...step.plans };
+    habits = step.habits;
     try {
       perform(step.do);
     } catch {

@@ -1,0 +1,53 @@
+"""Outlines that several tests use."""
+
+NESTED = """
+Idle
+Move
+  Walk
+  Run
+"""
+
+OGRE = """
+Alive
+  Idle
+    -> Move when distance < 10
+  Move (history)
+    Walk
+    Run
+    -> Idle after 1.1
+  Stunned (seconds: float, times: int = 1, loud: bool = false, cry: str = "Ow", by: any = 3)
+    -> Idle after seconds * times
+  -> Stunned on hit
+  -> push Guard when target is not none and target.hp > 5 (cooldown 2)
+  Guard
+    -> pop after 0.5 when not target
+Dead (final)
+-> Dead when hp <= 0
+-> Stunned(2, loud=true) when angry
+"""
+
+# Keywords of each language, the generator's own words, and text that would be code if it got out.
+AWKWARD = r"""
+class (params: float = 1, state: float = 2, self: float = 3, new: float = 4, args: float = 5)
+  None
+    -> "2nd try" when `move speed` > 1 or `2x` or default or str > int
+  "2nd try"
+    -> None after params + self
+  In
+  State
+  Active
+  Machine
+  Root
+  GameMachine
+待机
+  -> 走路 on 看见, "a > b", "a < b" when 距离 < 2
+走路 (速度: float = 2)
+  -> 待机 after 速度 when is_in(走路) and not is_in("class.None")
+"Turn -90"
+"Turn 90"
+"→"
+"🔥 on fire"
+NOT_CONNECTED
+"\"; throw 1; /* */ \\ {{ 7 * 7 }} ${x} \u2028 \n # \"\"\" </summary>"
+  -> 待机 on "\"); throw 1; // \\ */ \n \u2028 \u0085", "ToString" when mood == "\"\\\n{0}"
+"""

@@ -1,0 +1,134 @@
+"""`moveset generate`, and what it does to the folder."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from moveset import MovesetError
+from moveset.cli import app
+from tests.generate import samples
+
+FILES = {
+    "python": ("ai.py", "ai_script.py"),
+    "typescript": ("ai.ts", "ai_script.ts"),
+    "csharp": ("Ai.cs", "AiScript.cs"),
+}
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "ai.states").write_text(samples.NESTED, encoding="utf-8")
+    return tmp_path
+
+
+def generate(*options, lang="typescript", machine="ai.states"):
+    arguments = ["generate", machine, "--lang", lang, *options]
+    return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout.splitlines()
+
+
+def refusal(*options, **keywords):
+    with pytest.raises(MovesetError) as caught:
+        generate(*options, **keywords)
+    return str(caught.value)
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+@pytest.mark.parametrize("lang", FILES)
+def test_it_writes_one_file_and_a_stub_only_if_asked(folder, lang):
+    out, (machine, stub) = folder / "new" / "out", FILES[lang]
+    assert generate("--out", str(out), lang=lang) == [f"Wrote {out / machine}"]
+    assert names_in(out) == [machine]
+    assert generate("--out", str(out), "--stub", lang=lang) == [
+        f"{out / machine} is up to date",
+        f"Wrote {out / stub}",
+    ]
+    assert names_in(out) == [machine, stub]
+
+
+def test_a_stub_is_never_overwritten(folder):
+    (folder / "ai_script.ts").write_text("mine", encoding="utf-8")
+    assert generate("--stub") == ["Wrote ai.ts", "Kept your ai_script.ts"]
+    assert (folder / "ai_script.ts").read_text(encoding="utf-8") == "mine"
+
+
+@pytest.mark.parametrize("mine", [b"mine", b"", b"\xff\xfe\x00"])
+def test_a_file_that_it_did_not_write_is_never_overwritten(folder, mine):
+    (folder / "ai.ts").write_bytes(mine)
+    assert refusal().startswith("ai.ts: This file was not written by `moveset generate`")
+    assert (folder / "ai.ts").read_bytes() == mine
+
+
+def test_check_fails_until_the_output_is_current_and_writes_nothing(folder):
+    assert refusal("--check", "--stub").startswith("ai.ts: This file is missing.")
+    assert names_in(folder) == ["ai.states"]
+    generate()
+    assert generate("--check") == ["ai.ts is up to date"]
+    (folder / "ai.states").write_text(samples.NESTED + "Jump", encoding="utf-8")
+    assert refusal("--check").startswith("ai.ts: This file is out of date.")
+    assert "goJump" not in (folder / "ai.ts").read_text(encoding="utf-8")
+    assert generate() == ["Wrote ai.ts"]
+    assert "goJump" in (folder / "ai.ts").read_text(encoding="utf-8")
+
+
+def test_a_checkout_that_adds_crlf_and_a_bom_is_still_current(folder):
+    generate()
+    path = folder / "ai.ts"
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    assert generate("--check") == ["ai.ts is up to date"]
+
+
+def test_a_folder_that_cannot_be_made_is_a_clear_error():
+    assert "This cannot be written" in refusal("--out", "ai.states/inside")
+
+
+@pytest.mark.parametrize(
+    ("name", "lang", "file", "line"),
+    [
+        ("boss-fight", "csharp", "BossFight.cs", "public class BossFightMachine"),
+        ("DoorMachine", "typescript", "door.ts", "export class DoorMachine"),
+        ("2d hero", "python", "chart_2d_hero.py", "class Chart2dHeroMachine"),
+        ("random", "python", "random_machine.py", "class RandomMachine"),
+        ("../怪物", "typescript", "怪物.ts", "export class 怪物Machine"),
+    ],
+)
+def test_any_name_gives_a_file_that_can_be_imported(folder, name, lang, file, line):
+    assert generate("--name", name, lang=lang) == [f"Wrote {file}"]
+    assert line in (folder / file).read_text(encoding="utf-8")
+
+
+def test_a_namespace_must_be_one():
+    assert "cannot be a namespace" in refusal("--namespace", "A { } //", lang="csharp")
+    assert "no use for a namespace" in refusal("--namespace", "Game")
+
+
+def test_a_class_with_no_code_of_its_own_can_be_generated(folder):
+    source = "from moveset import *\nclass Door(Machine):\n class Open(State): ...\n"
+    (folder / "plain_door.py").write_text(source, encoding="utf-8")
+    assert generate(machine="plain_door.py:Door") == ["Wrote door.ts"]
+
+
+def test_the_output_is_the_same_in_another_process_folder_and_locale(folder):
+    (folder / "odd.states").write_text(samples.OGRE + samples.AWKWARD, encoding="utf-8")
+    generate(machine="odd.states", lang="csharp")
+    source, out = str(folder / "odd.states"), str(folder / "again")
+    command = [
+        sys.executable,
+        "-m",
+        "moveset",
+        "generate",
+        source,
+        "--lang",
+        "csharp",
+        "--out",
+        out,
+    ]
+    settings = {"PYTHONHASHSEED": "1", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    subprocess.run(command, env=os.environ | settings, check=True, capture_output=True)
+    assert (folder / "again" / "Odd.cs").read_bytes() == (folder / "Odd.cs").read_bytes()

@@ -4,7 +4,7 @@ import math
 import operator
 import typing
 from collections.abc import Hashable, Mapping
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -71,8 +71,8 @@ class Crowd:
         self._defaults = {name: array.copy() for name, array in arrays.items() if not array.ndim}
         count, values = self._newcomers(size, arrays)
         seed = _whole(seed, "seed", 0) % 2**63
-        threads = cores() if threads is None else _whole(threads, "threads", 1)
-        self._herd = Herd(Model(chart, owner, self._fields, common), seed, threads)
+        self._threads = None if threads is None else _whole(threads, "threads", 1)
+        self._herd = Herd(Model(chart, owner, self._fields, common), seed, self._threads or cores())
         self._add(count, values)
 
     def __len__(self) -> int:
@@ -80,6 +80,15 @@ class Crowd:
 
     def __repr__(self) -> str:
         return f"<Crowd of {len(self):,} {self._herd.chart.name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy, or an unpickled crowd, is built afresh and then restored."""
+        fields = {name: self._defaults.get(name, self[name][:0]) for name in self._fields}
+        options = {"shared": self._herd.shared, "owner": self._herd.owner, "threads": self._threads}
+        return partial(type(self), **options, **fields), (self._machine, 0), self.snapshot()
+
+    def __setstate__(self, data: Mapping[str, Any]) -> None:
+        self.restore(data)
 
     def __contains__(self, name: object) -> bool:
         return name in self._fields or name in self._herd.shared

@@ -29,7 +29,7 @@ class Herd:
     """Who entered and left is noted in `marks` during a frame, and in `fresh` between frames."""
 
     def __init__(self, model: Model, seed: int, threads: int) -> None:
-        self.chart = model.chart
+        self.chart, self.owner = model.chart, model.owner
         self.kernel = kernel.write(model)
         self.layout = self.kernel.unit.layout
         self.workers = Workers(self.kernel, threads)
@@ -185,7 +185,7 @@ class Herd:
         self.calls += 1
         digest = hashlib.blake2b(b"%d %d" % (self.seed, self.calls), digest_size=8).digest()
         marks = self.store.buffers["fresh" if between_frames else "marks"]
-        salt = int.from_bytes(digest, signed=True)
+        salt = int.from_bytes(digest) >> 1
         self.workers.fill({**slots, "now": self.now, "salt": salt, "marks": marks})
         if failures := self.workers.run(operation, self.store.size):
             errors = [self._recover(f) for f in sorted(failures, key=lambda f: f.context.agent)]

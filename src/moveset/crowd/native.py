@@ -18,7 +18,7 @@ from moveset.chart.model import ROOT
 from moveset.crowd import cache, context
 from moveset.crowd.kernel import Kernel
 from moveset.crowd.layout import Slot
-from moveset.errors import DefinitionError
+from moveset.errors import DefinitionError, MovesetError
 
 # The functions that are compiled on their own, and the integers that each takes after `c`.
 _OUT_OF_LINE = {"settle": 5, "fire_rules": 2}
@@ -38,17 +38,27 @@ class Native(NamedTuple):
     run: Callable[[Any, int, int, int], object]
 
 
+def name_of(kernel: Kernel) -> str:
+    """The same for two kernels only if they compile to the same code."""
+    return cache.name_for(f"{kernel.source}{_slots(kernel)}", context, sys.modules[__name__])
+
+
 def load(kernel: Kernel) -> Native:
-    slots = (*kernel.unit.layout.slots.values(), *(Slot(n, "int64", False) for n in _OUT_OF_LINE))
-    source = f"{kernel.source}\n\n# {[tuple(slot) for slot in slots]}\n"
-    name = cache.name_for(source, context, sys.modules[__name__])
+    if numba.config.DISABLE_JIT:
+        raise MovesetError("A crowd is compiled by numba, which is off.\nUnset NUMBA_DISABLE_JIT.")
+    name = name_of(kernel)
     with _lock, event.install_listener("numba:compile", _Notice(kernel.unit.chart.name)):
         if name not in _loaded:
             try:
-                _loaded[name] = _build_or_rebuild(name, source, slots)
+                _loaded[name] = _build_or_rebuild(name, kernel.source, _slots(kernel))
             except NumbaError as error:
                 raise _explained(kernel, error) from None
         return _loaded[name]
+
+
+def _slots(kernel: Kernel) -> tuple[Slot, ...]:
+    addresses = (Slot(name, "int64", is_array=False) for name in _OUT_OF_LINE)
+    return (*kernel.unit.layout.slots.values(), *addresses)
 
 
 class _Notice(event.Listener):
@@ -67,17 +77,16 @@ class _Notice(event.Listener):
 
 
 def _build_or_rebuild(name: str, source: str, slots: tuple[Slot, ...]) -> Native:
-    file = cache.file_for(name, source)
-    try:
-        return _build(name, source, slots, file)
-    except NumbaError:
-        raise
-    except Exception:
-        if file is None:
-            raise
-        # A damaged file can make unpickling raise anything.
-        cache.discard(file)
-        return _build(name, source, slots, None)
+    """From the cache; or else into an emptied one; or else, if it is full or locked, without."""
+    for _ in range(2):
+        if file := cache.file_for(name, source):
+            try:
+                return _build(name, source, slots, file)
+            except NumbaError:
+                raise
+            except Exception:  # Reading a damaged file can raise anything.
+                cache.discard(file)
+    return _build(name, source, slots, None)
 
 
 def _build(name: str, source: str, slots: tuple[Slot, ...], file: Path | None) -> Native:

@@ -56,7 +56,7 @@ class Workers:
         try:
             failures = [self._work(first, operation, shares)]
         finally:
-            # Even on Ctrl-C, no thread may go on writing to columns that could be freed.
+            # On Ctrl-C too, or the game would go on while threads were still writing.
             if futures:
                 wait(futures)
         return list(filter(None, [*failures, *(future.result() for future in futures)]))

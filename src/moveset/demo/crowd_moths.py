@@ -35,9 +35,13 @@ class Body:
         self.vy += (vy - self.vy) * eagerness
 
 
+def wrapped(position: float, length: float) -> float:
+    return position if 0 <= position < length else position % length
+
+
 def ripple(phase: float) -> float:
     """Close to a sine of period one, at a fraction of the cost."""
-    part = 2 * (phase % 1.0) - 1
+    part = 2 * (phase - math.floor(phase)) - 1
     return 4 * part * (1 - abs(part))
 
 
@@ -55,8 +59,8 @@ class Moth(Machine[Body]):
     class Flying(State[Body]):
         def update(self, dt: float) -> None:
             body = self.owner
-            body.x = (body.x + body.vx * dt) % WIDTH
-            body.y = (body.y + body.vy * dt) % HEIGHT
+            body.x = wrapped(body.x + body.vx * dt, WIDTH)
+            body.y = wrapped(body.y + body.vy * dt, HEIGHT)
 
         class Calm(State[Body]):
             class Drift(State[Body]):
@@ -84,7 +88,7 @@ class Moth(Machine[Body]):
 
         class Dazed(State[Body]):
             def enter(self) -> None:
-                self.owner.bolt(random.uniform(80, 420))
+                self.owner.bolt(random.uniform(60, 330))
 
             def update(self, dt: float) -> None:
                 self.owner.steer(0, 25, 3.0 * dt)

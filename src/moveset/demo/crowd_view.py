@@ -7,15 +7,15 @@ from pygame import Color, Surface
 from moveset.crowd import Crowd
 from moveset.demo.crowd_moths import HEIGHT, WIDTH, Moth
 from moveset.demo.view import font
-from moveset.demo.view.palette import DIM, GOLD, INK, RED, TEAL, VIOLET, WHITE
+from moveset.demo.view.palette import DIM, INK, RED, TEAL, WHITE
 
 # Each state's colour, and how brightly one agent in it shines.
 LIGHTS = {
     Moth.Flying.Calm.Drift: (Color("#3f8cff"), 0.30),
     Moth.Flying.Calm.Flutter: (TEAL, 0.36),
-    Moth.Flying.Flee: (GOLD, 0.62),
+    Moth.Flying.Flee: (Color("#ffb42b"), 0.55),
     Moth.Flying.Wary: (RED, 0.46),
-    Moth.Flying.Dazed: (VIOLET, 0.62),
+    Moth.Flying.Dazed: (Color("#a445ff"), 0.42),
 }
 _AFTERGLOW = (205, 205, 212)
 

@@ -4,6 +4,7 @@ import ast
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import reduce
 from types import FunctionType
 
@@ -137,6 +138,9 @@ class Body(Expressions):
                     self._assign(each, held)
             case ast.AugAssign():
                 self._augment(node)
+            case ast.Assert(test=test):
+                problem, holds = f"`assert {ast.unparse(test)}` failed", f"int({self.test(test)})"
+                self._line(self.scope.checked("nonzero", AssertionError, problem, holds))
             case ast.If():
                 return self._branch(node)
             case ast.While(test=test, orelse=[]):
@@ -177,11 +181,13 @@ class Body(Expressions):
         scope = self.scope
         match target:
             case ast.Name(id=name):
-                if isinstance(value, Known) and isinstance(value.value, type):
-                    value = self._state_or_class(value)
+                cls = value.value if isinstance(value, Known) else None
+                # On another way through the code, the variable may be given another state.
+                if isinstance(cls, type) and cls in scope.unit.chart.index_of:
+                    value = replace(scope.code(value), cls=cls)
                 if isinstance(value, Code):
                     self._line(f"{_local(name)} = {value.text}")
-                    value = Code(_local(name), value.kind)
+                    value = Code(_local(name), value.kind, cls=value.cls)
                 scope.names[name] = value
             case ast.Attribute(value=holder, attr=name):
                 self._set(self.value(holder), name, value)
@@ -195,10 +201,6 @@ class Body(Expressions):
                     self._assign(each, item)
             case _:
                 raise refusal(target)
-
-    def _state_or_class(self, cls: Known) -> Value:
-        """A variable may hold one state or another, so the choice is left until it runs."""
-        return self.scope.code(cls) if cls.value in self.scope.unit.chart.index_of else cls
 
     def _items(self, held: Code, count: int) -> tuple[Code, ...]:
         if isinstance(held.kind, Grid):
@@ -286,7 +288,8 @@ def _merged(ways: list[Names]) -> Names:
         for name, value in way.items():
             other = names.setdefault(name, value)
             if isinstance(value, Code) and isinstance(other, Code):
-                names[name] = Code(value.text, join(value.kind, other.kind))
+                cls = value.cls if value.cls is other.cls else None
+                names[name] = Code(value.text, join(value.kind, other.kind), cls=cls)
             elif value != other:
                 raise Unsupported(
                     f"let {name!r} be {described(other)} one way and {described(value)} another.\n"

@@ -126,8 +126,24 @@ def _choice(scope: Scope, args: list[Value]) -> Code:
     return members.element(scope, scope.code(args[0]), position)
 
 
-_UNARY = "sqrt exp expm1 log2 log10 log1p sin cos tan sinh cosh tanh fabs degrees radians".split()
-_INVERSES = "sin cos tan sinh cosh tanh".split()
+_UNARY = [
+    "sqrt",
+    "exp",
+    "expm1",
+    "log2",
+    "log10",
+    "log1p",
+    "sin",
+    "cos",
+    "tan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "fabs",
+    "degrees",
+    "radians",
+]
+_INVERSES = ["sin", "cos", "tan", "sinh", "cosh", "tanh"]
 _LIBRARY: list[tuple[object, Translation]] = [
     (abs, _abs),
     (min, _extreme("min")),

@@ -61,6 +61,8 @@ def read(scope: Scope, holder: Value, name: str) -> Value | property:
                 f"read .{name} of {described(holder)}, which may change as it runs.\n"
                 "Pass the value to the crowd in shared={...}, and read it from the owner."
             )
+        case Code(cls=type() as cls):
+            return read(scope, Known(cls), name)
         case Code(kind=Grid(shape=shape)) if name == "shape":
             return packed(Code(length, "int") for length in shape)
     raise Unsupported(f"read .{name} of {described(holder)}.")

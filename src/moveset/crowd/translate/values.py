@@ -42,6 +42,8 @@ class Code:
     kind: Kind
     # Of a tuple that was written out.
     items: tuple["Code", ...] = ()
+    # Of a variable that is sure to hold this one state.
+    cls: type | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,90 @@
+"""What only compiled code can show. All of these share one kernel."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from moveset.crowd import native
+from tests.crowd.moths import DT, Moth, moths, states
+from tests.needs import ROOT
+
+pytestmark = pytest.mark.usefixtures("compiled")
+
+
+def played(size, **options):
+    crowd = moths(size, jitter=1.0, **options)
+    for frame in range(40):
+        crowd.send("bang", where=crowd["x"] % 40 // 1 == frame)
+        crowd.update(DT)
+    return crowd
+
+
+def test_results_do_not_depend_on_the_number_of_threads():
+    one, five = (played(130_001, threads=threads).snapshot() for threads in (1, 5))
+    np.testing.assert_equal(one, five)
+
+
+def test_an_agents_random_numbers_depend_on_the_seed_and_not_on_other_agents():
+    few, many, other = played(50), played(500), played(50, seed=1)
+    assert few["x"].tolist() == many["x"][:50].tolist()
+    assert not np.any(few["x"] == other["x"])
+
+
+def test_random_numbers_are_even_and_unrelated():
+    crowd = moths(100_000, jitter=1.0)
+    steps = []
+    for _ in range(2):
+        crowd["x"] = 0
+        crowd.update(DT)
+        steps.append(crowd["x"].copy())
+    counts, _ = np.histogram(steps[0], 10, (-1, 1))
+    assert counts.sum() == 100_000 and np.abs(counts - 10_000).max() < 400
+    assert abs(np.corrcoef(*steps)[0, 1]) < 0.02
+    assert abs(np.corrcoef(steps[0][1:], steps[0][:-1])[0, 1]) < 0.02
+
+
+def test_a_failed_enter_names_the_line_and_the_agent_and_the_crowd_goes_on():
+    crowd = moths(3)
+    crowd["mass"][1] = 0
+    with pytest.raises(ZeroDivisionError, match=r"moths\.py:21: Division by zero, for agent 1"):
+        crowd.send("bang")
+    assert states(crowd) == ["Alive.Flee", "Alive", "Alive.Wander"]
+    crowd.update(DT)
+    crowd.go(Moth.Alive)
+    assert states(crowd) == ["Alive.Flee", "Alive.Wander", "Alive.Wander"]
+
+
+def test_an_index_out_of_range_is_caught_on_any_thread():
+    crowd = moths(100_000, threads=4)
+    crowd["mass"][99_000] = 3
+    crowd.send("bang")
+    with pytest.raises(
+        IndexError, match=r"moths\.py:24: An index is out of range, for agent 99000"
+    ):
+        crowd.update(DT)
+
+
+def test_a_later_run_loads_the_kernel_without_compiling():
+    expected = played(5)["x"].tolist()
+    program = "from tests.crowd.test_native import played; print(played(5)['x'].tolist())"
+    later = subprocess.run(
+        [sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True, check=True
+    )
+    assert (later.stdout, later.stderr) == (f"{expected}\n", "")
+
+
+def test_a_damaged_cache_is_mended_by_one_compile_which_is_announced(monkeypatch, caplog):
+    expected = played(5)["x"].tolist()
+    for code in Path(os.environ["MOVESET_CACHE"]).glob("*/__pycache__/*.nbc"):
+        code.write_bytes(b"damaged")
+    caplog.clear()
+    for _ in range(2):
+        monkeypatch.setattr(native, "_loaded", {})
+        assert played(5)["x"].tolist() == expected
+    assert caplog.messages == [
+        "Moveset is compiling Moth for a crowd. Later runs will load it from the cache."
+    ]

@@ -1,0 +1,65 @@
+import copy
+import pickle
+
+import numpy as np
+import pytest
+
+from moveset import SnapshotError
+from tests.crowd.moths import DT, moths
+
+
+def play(crowd):
+    for frame in range(40):
+        crowd.send("bang", where=frame % len(crowd))
+        crowd.update(DT)
+    crowd.add(x=0.0)
+    crowd.update(DT)
+    return crowd.snapshot()
+
+
+def test_a_restored_crowd_goes_on_as_the_saved_one_did(tmp_path):
+    crowd, other = moths(7, jitter=1.0, seed=3), moths(2)
+    play(crowd)
+    np.savez(tmp_path / "save.npz", **crowd.snapshot())
+    with np.load(tmp_path / "save.npz") as saved:
+        other.restore(saved)
+    np.testing.assert_equal(play(other), play(crowd))
+
+
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda c: pickle.loads(pickle.dumps(c))]
+)
+def test_a_copy_goes_its_own_way_to_the_same_end(clone):
+    crowd = moths(jitter=1.0, seed=5)
+    play(crowd)
+    np.testing.assert_equal(play(clone(crowd)), play(crowd))
+
+
+def test_a_snapshot_is_not_touched_by_later_frames():
+    crowd = moths(jitter=1.0)
+    saved = crowd.snapshot()
+    first = play(crowd)
+    crowd.restore(saved)
+    np.testing.assert_equal(play(crowd), first)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda data: None, "not a crowd's"),
+        (lambda data: data | {"version": 2}, "version 2"),
+        (lambda data: data | {"states": ["", "Other"]}, "not those of Moth"),
+        (lambda data: data | {"field y": data["field x"]}, "has 'field y'"),
+        (lambda data: {k: v for k, v in data.items() if k != "id"}, "lacks 'id'"),
+        (lambda data: data | {"field x": data["field x"][:2]}, "'field x' is not float64"),
+        (lambda data: data | {"tip": data["tip"] + 100}, "a state that cannot be there"),
+        (lambda data: data | {"tip": np.uint8(1)}, "is not"),
+        (lambda data: data | {"now": np.nan}, "clock is damaged"),
+    ],
+)
+def test_a_wrong_snapshot_is_refused_and_changes_nothing(damage, message):
+    crowd = moths()
+    before = play(crowd)
+    with pytest.raises(SnapshotError, match=message):
+        crowd.restore(damage(moths().snapshot()))
+    np.testing.assert_equal(crowd.snapshot(), before)

@@ -82,7 +82,7 @@ class Everything(Machine):
             self.total += dt
             whole, rest = split(me.n - 7, scale=2)
             me.n = (steps_to_one(me.n + 5) + whole + rest + (me.n << 2 ^ 5)) % 50
-            me.flag = not me.flag and 0 < me.n <= 40 or me.n in (41, 42)
+            me.flag = (not me.flag and 0 < me.n <= 40) or me.n in (41, 42)
             me.small = (me.small - 3) % 200
             me.push(-me.x * TUNING.pull + round(me.x) % 3 + floor(-me.v) / 7 + 2**-me.n)
             me.speed = min(me.speed, 9, max(4, me.n))

@@ -5,6 +5,9 @@ Here a column is one pointer, and each slot is declared to overlap no other, so 
 them in registers. Integers are read as int64 and floats as float64, as Python would compute.
 """
 
+# numba's extension API and llvmlite have no annotations.
+# mypy: disable-error-code="no-untyped-call, untyped-decorator, import-untyped, override"
+
 import operator
 from collections.abc import Iterable
 from typing import Any
@@ -29,7 +32,7 @@ class Context:
         places = {slot.name: (number, slot) for number, slot in enumerate(slots)}
         # The spare words keep the contexts of two threads off one cache line.
         words = np.zeros(len(places) + 16, np.int64)
-        views = {False: memoryview(words), True: memoryview(words.view(np.float64))}
+        views = {False: words.data, True: words.view(np.float64).data}
         vars(self).update(_places=places, _views=views, _arrays={}, address=words.ctypes.data)
 
     def __setattr__(self, name: str, value: Any) -> None:

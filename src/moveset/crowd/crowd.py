@@ -84,8 +84,9 @@ class Crowd:
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy, or an unpickled crowd, is built afresh and then restored."""
         fields = {name: self._defaults.get(name, self[name][:0]) for name in self._fields}
-        options = {"shared": self._herd.shared, "owner": self._herd.owner, "threads": self._threads}
-        return partial(type(self), **options, **fields), (self._machine, 0), self.snapshot()
+        options: dict[str, Any] = {"shared": self._herd.shared, "owner": self._herd.owner, **fields}
+        build = partial(type(self), threads=self._threads, **options)
+        return build, (self._machine, 0), self.snapshot()
 
     def __setstate__(self, data: Mapping[str, Any]) -> None:
         self.restore(data)
@@ -155,7 +156,7 @@ class Crowd:
         tips = self._herd.store["tip"]
         # A tip below the state's own number wraps round to a large one.
         found = (tips - np.uint8(n.index) < n.end - n.index for n in self._placements(state))
-        return reduce(operator.or_, found)  # type: ignore[no-any-return]
+        return reduce(operator.or_, found)
 
     def count(self, state: Target, /) -> int:
         return int(np.count_nonzero(self.is_in(state)))

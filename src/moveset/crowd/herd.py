@@ -200,14 +200,11 @@ class Herd:
             self.may_have_unstarted = True
         if c.fault < 0:
             return failure.error
-        error, problem, place = self.kernel.unit.faults[c.fault]
-        problem = problem.replace("{state}", self.chart.title(c.culprit))
-        problem, place = (
-            f"{problem}, for agent {c.agent}.",
-            place or self.chart.nodes[c.culprit].place,
-        )
-        return (
-            error(problem, place)
-            if issubclass(error, MovesetError)
-            else error(f"{place}: {problem}")
-        )
+        kind, problem, place = self.kernel.unit.faults[c.fault]
+        if place is None:
+            problem = problem.format(state=self.chart.title(c.culprit))
+            place = self.chart.nodes[c.culprit].place
+        problem = f"{problem}, for agent {c.agent}."
+        is_ours = issubclass(kind, MovesetError)
+        error: Exception = kind(problem, place) if is_ours else kind(f"{place}: {problem}")
+        return error

@@ -31,7 +31,8 @@ T = TypeVar("T")
 # What the kernel works with besides the user's data: numbers, then arrays.
 _NUMBERS = {
     np.float64: "now dt late",
-    np.int64: "salt drawer draws waiting doing fault agent culprit target parcel count stride width",
+    np.int64: "salt drawer draws waiting doing fault agent culprit "
+    "target parcel count stride width",
 }
 _ARRAYS = {
     np.float64: "args queue passed",
@@ -118,8 +119,8 @@ class _Writer:
             index: layout.column(f"previous {self.chart.title(index)}", np.uint8)
             for index in sorted(self._remembering())
         }
-        may_recall = bool(memories)
-        for node in filter(requires_arguments, nodes if may_recall else ()):
+        # `revert` and history may need a state's last arguments.
+        for node in filter(requires_arguments, nodes if memories else ()):
             for name in named(node):
                 unit.argument(node, name)
         since = {index: unit.since(nodes[index]) for index in sorted(unit.timed)}
@@ -142,12 +143,12 @@ class _Writer:
         self.clocks |= {layout.name(f"since {nodes[index].depth}") for index in unit.timed}
         return Kernel(unit, lines, self.requirements, sorted(self.clocks))
 
-    def _try(self, translate: Callable[[T], dict[str, Any]], subject: T) -> dict[str, Any]:
+    def _try(self, translate: Callable[..., T], *args: object) -> T | None:
         try:
-            return translate(subject)
+            return translate(*args)
         except DefinitionError as refusal:
             self.refusals.append(refusal)
-            return {}
+            return None
 
     def _remembering(self) -> set[int]:
         """The states whose previous child is read, or that history or deep history looks into."""
@@ -187,13 +188,10 @@ class _Writer:
             number = listed.index((node.index, name))
             found["parameters"].append((name, number, parts.default(unit, node, parameter)))
             arguments[name] = parts.as_parameter(scope, parameter, f"argument{number}")
-        hooks: dict[str, Callable[[str], dict[str, Any]]] = {
-            name: lambda name: {name: parts.hook(unit, node, name)}
-            for name in ("update", "late_update", "exit")
-        }
-        hooks = {"enter": lambda name: {name: parts.enter(unit, node, arguments)}} | hooks
-        for name in filter(node.hooks.__contains__, hooks):
-            found["on_" + name] = self._try(hooks[name], name).get(name)
+        if "enter" in node.hooks:
+            found["on_enter"] = self._try(parts.enter, unit, node, arguments)
+        for name in filter(node.hooks.__contains__, ("update", "late_update", "exit")):
+            found[f"on_{name}"] = self._try(parts.hook, unit, node, name)
         return found
 
     def _taker(self, taker: plan.Taker) -> dict[str, Any]:

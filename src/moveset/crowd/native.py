@@ -23,7 +23,7 @@ from moveset.errors import DefinitionError, MovesetError
 # The functions that are compiled on their own, and the integers that each takes after `c`.
 _OUT_OF_LINE = {"settle": 5, "fire_rules": 2}
 # Division is checked by the source itself, which can say where.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # The source spells these out in Python, where the processor has an instruction for each.
 _INTRINSICS = {"matches": context.matches, "lowest_bit": context.lowest_bit}
 _COLD = ("enqueue", "fail")
@@ -44,7 +44,7 @@ def name_of(kernel: Kernel) -> str:
 
 
 def load(kernel: Kernel) -> Native:
-    if numba.config.DISABLE_JIT:
+    if getattr(numba.config, "DISABLE_JIT", False):
         raise MovesetError("A crowd is compiled by numba, which is off.\nUnset NUMBA_DISABLE_JIT.")
     name = name_of(kernel)
     with _lock, event.install_listener("numba:compile", _Notice(kernel.unit.chart.name)):
@@ -105,7 +105,7 @@ def _build(name: str, source: str, slots: tuple[Slot, ...], file: Path | None) -
             register_jitable(forceinline=key not in _COLD, **_OPTIONS)(function)
 
     def compiled(key: str, count: int) -> Any:
-        entry = numba.njit(functions[key], cache=file is not None, **_OPTIONS)
+        entry: Any = numba.njit(functions[key], cache=file is not None, **_OPTIONS)
         entry.compile((context.ContextType(slots, name), *[numba.int64] * count))
         (result,) = entry.overloads.values()
         return result

@@ -38,9 +38,7 @@ class View:
         columns = np.minimum(swarm["x"].astype(np.intp), WIDTH - 1)
         rows = np.minimum(swarm["y"].astype(np.intp), HEIGHT - 1)
         self._sparks.fill(0)
-        pixels = np.frombuffer(self._sparks.get_buffer(), np.uint32)
-        pixels[rows * WIDTH + columns] = self._palette.take(swarm.leaf)
-        del pixels  # It holds the surface locked.
+        pygame.surfarray.pixels2d(self._sparks)[columns, rows] = self._palette.take(swarm.leaf)
         self._glow.blit(self._fade, special_flags=pygame.BLEND_RGB_MULT)
         self._glow.blit(self._sparks, special_flags=pygame.BLEND_RGB_ADD)
 

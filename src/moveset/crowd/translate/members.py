@@ -156,7 +156,7 @@ def _store(scope: Scope, cell: Code, value: Value, what: str) -> str:
         example = {"int": "0", "float": "0.0"}[str(code.kind)]
         raise Unsupported(
             f"put {described(code)} in {what}, which holds {cell.kind}s.\n"
-            f"Give the field as {code.kind}s, such as {example}, or wrap the value in {cell.kind}()."
+            f"Give the field as {code.kind}s, such as {example}, or use {cell.kind}(...)."
         )
     return f"{cell.text} = {widened(code, cell.kind).text}"
 

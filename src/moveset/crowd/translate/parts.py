@@ -58,7 +58,7 @@ def formula(unit: Unit, rule: Rule[int], part: Expression | Function, use: Use) 
     with _body(unit, rule.source, rule.place) as body:
         if isinstance(part, Expression):
             return _expression(body, part, use), 0
-        args, required = [], 0
+        args, required = list[Value](), 0
         if rule.trigger == "on":
             args, required = _passed(body.scope, part.call, skipped=1)
         callee, first = Known(part.call), list[Value]()

@@ -20,7 +20,7 @@ class Line(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """Something that can go wrong as the crowd runs."""
+    """Something that can go wrong as the crowd runs. With no `place`, it names a `{state}`."""
 
     error: type[Exception]
     problem: str

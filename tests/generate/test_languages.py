@@ -108,7 +108,7 @@ def mistakes() -> None:
 @pytest.fixture
 def game(tmp_path):
     with warnings.catch_warnings(action="ignore"):
-        unity = load(case("unity/parkour_player.controller"))
+        unity = load(case("unity/batman_player.controller"))
     write(tmp_path, "python", ogre=samples.OGRE, odd=samples.AWKWARD, unity=unity)
     (tmp_path / "game.py").write_text(GAME, encoding="utf-8")
     return tmp_path

@@ -1,5 +1,6 @@
 """What a language cannot carry is named, and names are never confused."""
 
+import warnings
 from enum import Enum
 
 import pytest
@@ -8,6 +9,7 @@ from moveset import DefinitionError, Machine, State, load, outline
 from moveset.authoring.programs import chart_of
 from moveset.generate.names import distinct_names, name_of
 from moveset.generate.rendering import LANGUAGES, render
+from tests.needs import case, case_names
 
 
 def refusal(machine, lang):
@@ -79,6 +81,15 @@ def test_an_expression_that_would_double_at_each_level_is_refused_at_once():
     assert loss.endswith("too many parts would have to be written twice")
 
 
+@pytest.mark.parametrize("name", case_names("mermaid/*.mmd") + case_names("unity/*.controller"))
+def test_no_real_diagram_or_controller_is_refused(name):
+    with warnings.catch_warnings(action="ignore"):
+        chart = chart_of(load(case(name)))
+    for lang in LANGUAGES:
+        text = render(chart, lang, "Real").machine.text.replace("_", "").lower()
+        assert text.count("onlateupdate") == 2 * (len(chart.nodes) - 1)
+
+
 def test_a_transparent_state_is_carried_only_by_python():
     text = "Play\nMenu (transparent update)"
     assert losses(text, "csharp")[0].startswith("the option transparent of ")
@@ -99,7 +110,7 @@ def test_python_names_the_parts_of_scxml_that_classes_cannot_say(tmp_path):
     )
     assert losses(load(tmp_path / "door.scxml"), "python") == [
         "the initial state, which is not a child, of Door",
-        "the send action of Door.open",
+        "the entry and exit actions of Door.open",
         "a transition with no event",
         "the pattern 'push'",
         "a transition to a history state",

@@ -1,6 +1,7 @@
 """Generated code, really compiled and run, does what the engine does."""
 
 import json
+import os
 import warnings
 from random import Random
 
@@ -11,8 +12,10 @@ from tests.generate import chance, playing, samples
 from tests.generate.playing import Job, Step
 from tests.needs import case
 
-SEEDS = range(12)
-FILES = ("mermaid/docs_choice.mmd", "mermaid/docs_fork_join.mmd", "unity/parkour_player.controller")
+# Raise this after changing the engine or a runner.
+SEEDS = range(int(os.environ.get("MOVESET_OUTLINES", "12")))
+FILES = ("mermaid/docs_choice.mmd", "mermaid/docs_fork_join.mmd", "mermaid/kstatemachine_fork.mmd")
+FILES += ("unity/batman_player.controller", "unity/avatar_fx_15_layers.controller")
 # Between them: history states, eventless and internal transitions, delays, and SCXML's own order.
 SCXML = """
 <scxml xmlns="http://www.w3.org/2005/07/scxml" initial="left_2 right_1">

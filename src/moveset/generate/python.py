@@ -1,11 +1,12 @@
 """Python: typed state classes on the library, whose hooks forward to the owner."""
 
+import ast
 import keyword
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from moveset.chart.arguments import declarer, named
-from moveset.chart.effects import Assign, Branch, Effect, Send, expressions_in, flatten
+from moveset.chart.effects import Assign, Effect
 from moveset.chart.expression import Expression, is_plain_name
 from moveset.chart.lookup import resolve
 from moveset.chart.model import ROOT, Chart, Node, state_of
@@ -69,10 +70,10 @@ class Python(Language):
     def refusals(self, chart: Chart) -> Iterator[Refusal]:
         """These are the parts of SCXML that state classes have no words for."""
         for node in chart.nodes:
-            for what in _lost_from_state(chart, node):
+            for what in _lost_from_state(node):
                 yield Refusal(f"{what} of {chart.title(node.index)}", _MEND, node.place)
         for rule in chart.rules:
-            yield from (Refusal(what, _MEND, rule.place) for what in _lost_from_rule(chart, rule))
+            yield from (Refusal(what, _MEND, rule.place) for what in _lost_from_rule(rule))
         if chart.simultaneous and chart.tracks > 1:
             what = "SCXML's order for an event that several regions take"
             yield Refusal(what, _MEND, chart.nodes[ROOT].place)
@@ -83,16 +84,17 @@ def _default_targets(node: Node) -> tuple[int | Recall[int], ...]:
     return first.default if isinstance(first, Recall) else node.initial
 
 
-def _lost_from_state(chart: Chart, node: Node) -> Iterator[str]:
+def _lost_from_state(node: Node) -> Iterator[str]:
     if node.depth == _DEEPEST:
         yield f"the depth, {_DEEPEST} levels,"
     targets = _default_targets(node)
     if targets and (len(targets) > 1 or targets[0] not in node.children):
         yield "the initial state, which is not a child,"
-    yield from _lost_from_effects(chart, node.index, node.on_enter + node.on_exit, in_hook=True)
+    if node.on_enter or node.on_exit:
+        yield "the entry and exit actions"
 
 
-def _lost_from_rule(chart: Chart, rule: Rule[int]) -> Iterator[str]:
+def _lost_from_rule(rule: Rule[int]) -> Iterator[str]:
     if rule.trigger == "always":
         yield "a transition with no event"
     yield from (f"the pattern {str(e)!r}" for e in rule.events if isinstance(e, Prefix))
@@ -100,23 +102,13 @@ def _lost_from_rule(chart: Chart, rule: Rule[int]) -> Iterator[str]:
         yield "a transition to a history state"
     if _needs_reach(rule) and (rule.args or rule.kwargs or rule.verb != "go"):
         yield "the arguments or the verb of a transition that re-enters its target"
-    if isinstance(rule.action, tuple):
-        yield from _lost_from_effects(chart, rule.source, rule.action, in_hook=False)
+    if isinstance(rule.action, tuple) and not all(map(_is_setting, rule.action)):
+        yield "the actions of a transition"
 
 
-def _lost_from_effects(
-    chart: Chart, source: int, effects: tuple[Effect, ...], in_hook: bool
-) -> Iterator[str]:
-    """A rule's action is given only the owner."""
-    for effect in flatten(effects):
-        is_plain_send = in_hook and isinstance(effect, Send) and effect.delay is None
-        if not (is_plain_send or isinstance(effect, Assign | Branch)):
-            yield f"the {type(effect).__name__.lower()} action"
-    for expression in expressions_in(effects):
-        if expression.states or any(
-            name == "elapsed" or declarer(chart, source, name) for name in expression.names
-        ):
-            yield f"the action that reads {expression.text!r}"
+def _is_setting(effect: Effect) -> bool:
+    """Whether it only gives an attribute a fixed value, as Unity's triggers need."""
+    return isinstance(effect, Assign) and isinstance(effect.value.tree, ast.Constant)
 
 
 def _needs_reach(rule: Rule[int]) -> bool:
@@ -160,26 +152,6 @@ class Module:
         if options.transparent:
             found.append(f"transparent=({', '.join(map(self._literal, options.transparent))},)")
         return found
-
-    def statements(self, effects: Iterable[Effect], owner: str = "self.owner") -> list[str]:
-        def value(expression: Expression) -> str:
-            return expression.to_python(lambda name: f"{owner}.{self._attribute(name)}", str)
-
-        def block(head: str, body: tuple[Effect, ...]) -> list[str]:
-            return [head, *(f"    {line}" for line in self.statements(body, owner) or ["pass"])]
-
-        lines = []
-        for effect in effects:
-            match effect:
-                case Assign(name, expression):
-                    lines.append(f"{owner}.{self._attribute(name)} = {value(expression)}")
-                case Send(event):
-                    lines.append(f"self.machine.send({self._literal(event)})")
-                case Branch(arms, otherwise):
-                    for position, (test, body) in enumerate(arms):
-                        lines += block(f"{'elif' if position else 'if'} {value(test)}:", body)
-                    lines += block("else:", otherwise) if otherwise else []
-        return lines
 
     def _attribute(self, name: str) -> str:
         return self._blueprint.attribute(Variable(None, (name,))).name
@@ -239,10 +211,12 @@ class Module:
     def _action(self, rule: Rule[int]) -> str:
         """The name of a function, after what it sets."""
         assert isinstance(rule.action, tuple)
-        body = tuple(self.statements(rule.action, "owner")) or ("pass",)
+        settings = [effect for effect in rule.action if isinstance(effect, Assign)]
+        names = [self._attribute(setting.name) for setting in settings]
+        values = [self._literal(ast.literal_eval(setting.value.tree)) for setting in settings]
+        body = tuple(map("owner.{} = {}".format, names, values)) or ("pass",)
         if body not in self.actions:
-            names = [self._attribute(e.name) for e in flatten(rule.action) if isinstance(e, Assign)]
-            verb = "clear" if all(line.endswith(" = False") for line in body) else "set"
+            verb = "clear" if set(values) == {"False"} else "set"
             name = stem = f"_{verb}_{'_and_'.join(dict.fromkeys(names)) or 'nothing'}"
             number = 1
             while name in self.actions.values():

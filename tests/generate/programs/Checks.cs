@@ -3,6 +3,12 @@
 using System;
 using Game.Enemies;
 
+// A game may well have types with the names of the framework's and the runner's.
+public class Action { }
+public class Type { }
+public class Move { }
+public class Target { }
+
 public class Ogre : OgreOwner
 {
     public float Distance { get; set; } = 20;
@@ -53,7 +59,7 @@ public static class Checks
     }
 
     // Over enough frames for the clock to be wound back.
-    private static long Allocated(OgreMachine brain, Action each = null)
+    private static long Allocated(OgreMachine brain, System.Action each = null)
     {
         long before = 0;
         for (var frame = -1; frame < 1000; frame++)

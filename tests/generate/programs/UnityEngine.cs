@@ -3,6 +3,8 @@ namespace UnityEngine
 {
     public class MonoBehaviour { }
 
+    public class SerializeField : System.Attribute { }
+
     public static class Time
     {
         public static float deltaTime => 0.02f;

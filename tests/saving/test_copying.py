@@ -148,3 +148,13 @@ def test_machines_cross_to_a_worker_process_and_back(tmp_path):
     assert done.stdout.splitlines() == ["True True Open 0.5 2", "True False Open 0.5 2"], (
         done.stderr
     )
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_machines_made_after_a_copy_still_get_their_variables(tmp_path, duplicate):
+    (tmp_path / "a.scxml").write_text(
+        '<scxml><datamodel><data id="n" expr="1"/></datamodel><state id="a"/></scxml>', "utf-8"
+    )
+    counter = load(tmp_path / "a.scxml")
+    duplicate(counter())
+    assert vars(counter().owner) == {"n": 1}

@@ -1,6 +1,7 @@
 """The chart and the programs of a machine's class. They are made at first use, and kept on it."""
 
 import threading
+from types import NoneType
 from typing import Any
 
 from moveset.authoring.charting import build_chart
@@ -9,6 +10,7 @@ from moveset.authoring.owner_methods import bind_owner, uses_owner_methods
 from moveset.chart.model import Chart
 from moveset.engine.linking import link
 from moveset.engine.program import Program
+from moveset.engine.run import Variables
 from moveset.engine.slips import check_owner
 from moveset.errors import DefinitionError
 
@@ -37,8 +39,11 @@ def program_for(machine: Any, owner: type) -> Program:
     """The program that machines of that class run, for owners of that class."""
     with _lock:
         programs: dict[type, Program] = machine._mv_programs
+        chart = chart_of(machine)
+        # A program for no owner would tell later machines that they need not make their own.
+        if owner is NoneType and chart.variables:
+            owner = Variables
         if owner not in programs:
-            chart = chart_of(machine)
             bound = bind_owner(chart, owner) if uses_owner_methods(chart) else chart
             check_owner(chart, owner)
             shared = (program for program in programs.values() if program.chart is bound)

@@ -80,6 +80,17 @@ def _is_users(module: object) -> bool:
     return not is_library or name.startswith(_WRITTEN_AS_A_USER)
 
 
+def raised_at(error: BaseException) -> Place | None:
+    """The innermost line that it passed through, outside Moveset and the standard library."""
+    place, step = None, error.__traceback__
+    while step is not None:
+        module = str(step.tb_frame.f_globals.get("__name__"))
+        if _is_users(module) and module.partition(".")[0] not in sys.stdlib_module_names:
+            place = Place(step.tb_frame.f_code.co_filename, step.tb_lineno)
+        step = step.tb_next
+    return place
+
+
 def place_of(function: object, fallback: Place) -> Place:
     """Where a function is defined."""
     code = getattr(function, "__code__", None)

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from moveset import DefinitionError, Machine, MovesetWarning, RequestError, State
+from moveset import DefinitionError, Machine, MovesetWarning, RequestError, State, on
 from moveset.tree import Action, Condition, Runner, Sequence
 
 HERE = r"(?s)test_newcomers_slips.py:\d+: .*"
@@ -166,3 +166,62 @@ def test_an_action_that_requires_dt_is_given_it():
     for dt in (0.25, 1 / 60, 0.0):
         runner.update(dt)
     assert owner.times == [0.25, 1 / 60, 0.0]
+
+
+@pytest.mark.parametrize(
+    ("write", "message"),
+    [
+        (lambda cls: cls.Daed, r"Brain\.Daed, which does not exist.\nDid you mean Brain\.Dead\?"),
+        (lambda cls: cls.Idle.Dead, r"Idle\.Dead, which does not exist.\nDid you mean Brain\.Dead"),
+    ],
+)
+def test_a_rule_that_misspells_a_state_is_told_its_name(write, message):
+    class Brain(Machine):
+        class Idle(State): ...
+
+        class Dead(State): ...
+
+        @classmethod
+        def rules(cls, at):
+            at(cls.Idle).on("hit").go(write(cls))
+
+    with pytest.raises(DefinitionError, match=f"{HERE}A rule of Brain names {message}"):
+        Brain()
+
+
+def yielding(owner):
+    yield
+
+
+async def awaiting(owner): ...
+
+
+@pytest.mark.parametrize("function", [yielding, awaiting])
+@pytest.mark.parametrize("part", ["when", "do"])
+def test_a_guard_or_an_action_that_would_never_run_is_refused(function, part):
+    class Brain(Machine):
+        class Idle(State): ...
+
+        @classmethod
+        def rules(cls, at):
+            getattr(at(cls.Idle).on("hit"), part)(function).go(cls.Idle)
+
+    with pytest.raises(DefinitionError, match=f"{HERE}would never run"):
+        Brain()
+
+
+def test_a_handler_that_would_never_run_is_refused():
+    class Brain(Machine):
+        class Idle(State):
+            @on("hit")
+            def flinch(self):
+                yield
+
+    with pytest.raises(DefinitionError, match=rf"{HERE}Idle\.flinch yields, and so would never"):
+        Brain()
+
+
+@pytest.mark.parametrize("node", [Action, Condition])
+def test_a_tree_refuses_an_async_function(node):
+    with pytest.raises(DefinitionError, match=f"{HERE}would never run"):
+        node(awaiting)

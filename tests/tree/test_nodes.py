@@ -13,6 +13,7 @@ from moveset.tree import (
     Cooldown,
     Go,
     Invert,
+    Node,
     Parallel,
     Random,
     Repeat,
@@ -248,3 +249,13 @@ def test_an_action_that_yields_something_else_is_refused():
 
     with pytest.raises(RequestError, match=r"yielded 0\.5"):
         Runner(Action(act)).update(FRAME)
+
+
+@pytest.mark.parametrize("status", [Status.SUCCESS, Status.FAILURE])
+def test_a_condition_may_return_a_status(status):
+    assert Runner(Condition(lambda owner: status)).update(0) is status
+
+
+def test_a_node_of_no_kind_is_pointed_to_action():
+    with pytest.raises(DefinitionError, match="give a function to Action"):
+        Runner(Node("mine"))

@@ -13,7 +13,7 @@ from moveset.chart.lookup import Unresolved, resolve
 from moveset.chart.model import ROOT, Chart, Handler, Node, Target
 from moveset.chart.rule import Recall, Rule, map_target
 from moveset.chart.validation import validate
-from moveset.errors import DefinitionError, Place
+from moveset.errors import DefinitionError, Place, closest, raised_at
 
 TAKES_ANYTHING = Signature(
     [Parameter("args", Parameter.VAR_POSITIONAL), Parameter("kwargs", Parameter.VAR_KEYWORD)]
@@ -197,9 +197,23 @@ def _with_imported_initial(chart: Chart, node: Node) -> Node:
 
 def _rules(chart: Chart, node: Node) -> Iterator[Rule[int]]:
     at = Rules[Any]()
-    node.cls.rules(at)  # type: ignore[attr-defined]
+    try:
+        node.cls.rules(at)  # type: ignore[attr-defined]
+    except AttributeError as error:
+        if not (is_state_class(error.obj) and error.name and error.name[0].isupper()):
+            raise
+        raise _missing_state(chart, node, error) from None
     for rule in at._finished():
         yield _resolved(chart, node, rule)
+
+
+def _missing_state(chart: Chart, holder: Node, error: AttributeError) -> DefinitionError:
+    """For `cls.Atack`, which Python refuses before any rule sees it."""
+    written = f"{getattr(error.obj, '__name__', '')}.{error.name}"
+    problem = f"A rule of {chart.title(holder.index)} names {written}, which does not exist."
+    if match := closest(str(error.name), (node.name for node in chart.nodes[1:])):
+        problem += f"\nDid you mean {chart.title(chart.index_of[match][0])}?"
+    return DefinitionError(problem, raised_at(error) or holder.place)
 
 
 def _resolved(chart: Chart, holder: Node, rule: Rule[Any]) -> Rule[int]:

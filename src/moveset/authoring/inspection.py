@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from moveset.authoring.declaration import declaration_of
 from moveset.authoring.marks import arity_of
-from moveset.authoring.mistakes import bound, check_init, check_member, is_method
+from moveset.authoring.mistakes import bound, check_handler, check_init, check_member, is_method
 from moveset.chart.model import Hook
 from moveset.errors import DefinitionError
 
@@ -43,11 +43,11 @@ def examine(cls: type, title: str) -> Findings:
     marked = {
         n: m._mv_events for n, m in _members(cls) if is_method(m) and hasattr(m, "_mv_events")
     }
-    handlers = [
-        (events, Hook(name, arity=arity_of(bound(cls, members[name]), skipped=0)))
-        for name, events in marked.items()
-        if is_method(members[name])
-    ]
+    handlers = []
+    for name, events in marked.items():
+        if is_method(member := members[name]):
+            check_handler(cls, title, name, member)
+            handlers.append((events, Hook(name, arity=arity_of(bound(cls, member), skipped=0))))
     declared = _plain_signature(bound(cls, members["enter"])) if "enter" in hooks else None
     return Findings(hooks, handlers, declared)
 

@@ -1,7 +1,14 @@
 """`on`, `wait` and `until`: the small words that are used inside a state's class."""
 
 from collections.abc import Callable, Hashable
-from inspect import isfunction, signature
+from inspect import (
+    isasyncgenfunction,
+    iscoroutinefunction,
+    isfunction,
+    isgeneratorfunction,
+    signature,
+    unwrap,
+)
 from typing import Any, TypeVar
 
 from moveset.chart.arguments import arity
@@ -59,6 +66,17 @@ def takes(function: Callable[..., object], *args: object) -> bool:
     except ValueError:
         pass  # A built-in that does not say what it takes.
     return True
+
+
+def is_async(function: Callable[..., object]) -> bool:
+    return iscoroutinefunction(function) or isasyncgenfunction(function)
+
+
+def never_runs(function: Callable[..., object]) -> str | None:
+    """Why a plain call of it would run none of its body, in words that follow its name."""
+    if is_async(function):
+        return "is async, and would never run"
+    return "yields, and so would never run" if isgeneratorfunction(unwrap(function)) else None
 
 
 def arity_of(function: Callable[..., object], skipped: int) -> int | None:

@@ -2,19 +2,12 @@
 
 import dis
 from collections.abc import Callable, Iterator
-from inspect import (
-    getattr_static,
-    isasyncgenfunction,
-    iscoroutinefunction,
-    isgeneratorfunction,
-    signature,
-    unwrap,
-)
+from inspect import getattr_static, signature
 from itertools import pairwise
 from typing import Any
 
 from moveset.authoring.declaration import declaration_of, is_state_class
-from moveset.authoring.marks import takes
+from moveset.authoring.marks import is_async, never_runs, takes
 from moveset.errors import DefinitionError, Place, place_of, warn
 
 # What each hook takes after `self`. `enter` chooses for itself.
@@ -36,6 +29,7 @@ STATE_NAMES = frozenset(
 MACHINE_NAMES = frozenset(
     {"start", "stop", "running", "call", "active", "leaves", "listen", "snapshot", "restore"}
 )
+_WRITE_A_SCRIPT = "For work that takes time, write a script."
 _FRAME = ("update", "late_update")
 # Words that happen to be one slip away from a hook.
 _ORDINARY = frozenset({"rule", "pase", "ruse", "rues", "scrip", "tee", "ree", "tre", "ext", "eit"})
@@ -89,6 +83,12 @@ def check_member(cls: type, title: str, name: str, member: Any, is_machine: bool
         )
 
 
+def check_handler(cls: type, title: str, name: str, member: Any) -> None:
+    if problem := never_runs(bound(cls, member)):
+        place = place_of(member, declaration_of(cls).place)
+        raise DefinitionError(f"{title}.{name} {problem}.\n{_WRITE_A_SCRIPT}", place)
+
+
 def _lacks_base(holder: type, member: object) -> bool:
     """Whether it is a plain class that has a state's hooks, and is no state's mixin."""
     if not isinstance(member, type) or is_state_class(member):
@@ -122,10 +122,8 @@ def assignment_refusal(title: str, name: str, place: Place | None) -> Definition
 
 
 def _misshapen(name: str, method: Callable[..., Any]) -> str | None:
-    if iscoroutinefunction(method) or isasyncgenfunction(method):
-        return "is async, and would never run.\nFor work that takes time, write a script."
-    if name != "script" and isgeneratorfunction(unwrap(method)):
-        return "yields, and so would never run.\nFor work that takes time, write a script."
+    if (name != "script" or is_async(method)) and (problem := never_runs(method)):
+        return f"{problem}.\n{_WRITE_A_SCRIPT}"
     parameters = _PARAMETERS.get(name)
     try:
         declared = signature(method)

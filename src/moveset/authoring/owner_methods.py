@@ -2,21 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 from dataclasses import replace
-from inspect import (
-    Parameter,
-    Signature,
-    getattr_static,
-    isasyncgenfunction,
-    iscoroutinefunction,
-    isgeneratorfunction,
-    signature,
-    unwrap,
-)
-from typing import Any, NamedTuple
+from inspect import Parameter, Signature, getattr_static, signature
+from typing import NamedTuple
 
 from moveset.authoring.declaration import Imported, declaration_of
+from moveset.authoring.marks import never_runs
+from moveset.authoring.mistakes import bound
 from moveset.chart.arguments import arity
 from moveset.chart.model import ROOT, Chart, Hook, Node
 from moveset.chart.validation import validate
@@ -68,9 +60,9 @@ def bind_owner(chart: Chart, owner: type) -> Chart:
             _warn_if_near(chart, owner, names[0], addresses)
     if not users:
         return chart
-    bound = replace(chart, nodes=tuple(nodes))
-    validate(bound)
-    return bound
+    hooked = replace(chart, nodes=tuple(nodes))
+    validate(hooked)
+    return hooked
 
 
 def _addresses(chart: Chart) -> dict[int, _Address]:
@@ -108,8 +100,7 @@ def _methods(owner: type, prefixes: set[str]) -> dict[str, list[str]]:
 
 
 def _with_hook(node: Node, hook: str, owner: type, attribute: str) -> Node:
-    member = getattr_static(owner, attribute)
-    method = member.__get__(owner, owner) if hasattr(member, "__get__") else member
+    method = bound(owner, getattr_static(owner, attribute))
     declared = _imported(node).parameters
     given = ["dt"] if hook.endswith("update") else []
     if hook == "enter" and declared:
@@ -121,9 +112,8 @@ def _with_hook(node: Node, hook: str, owner: type, attribute: str) -> Node:
         place = place_of(method, node.place)
         return DefinitionError(f"{owner.__name__}.{attribute} {problem}.\n{mend}", place)
 
-    if _never_runs(method):
-        mend = "For work that takes time, subclass the state and give it a script."
-        raise refuse("is async or yields, and so would never run", mend)
+    if problem := never_runs(method):
+        raise refuse(problem, "For work that takes time, subclass the state and give it a script.")
     try:
         takes = signature(method).replace(return_annotation=Signature.empty)
     except ValueError:
@@ -144,18 +134,13 @@ def _with_hook(node: Node, hook: str, owner: type, attribute: str) -> Node:
     return replace(node, hooks={**node.hooks, hook: found})
 
 
-def _never_runs(method: Callable[..., Any]) -> bool:
-    is_async = iscoroutinefunction(method) or isasyncgenfunction(method)
-    return is_async or isgeneratorfunction(unwrap(method))
-
-
 def _misfit(takes: Signature, given: list[str]) -> str | None:
     """A method may leave out the last of what it is given, but nothing before."""
     try:
-        bound = takes.bind(*given[: arity(takes)])
+        received = takes.bind(*given[: arity(takes)]).arguments
     except TypeError:
         return "takes more than it is given"
-    if any(name in given and bound.arguments.get(name) != name for name in takes.parameters):
+    if any(name in given and received.get(name) != name for name in takes.parameters):
         return "would be given its arguments in another order"
     return None
 

@@ -16,7 +16,7 @@ from typing import (
     overload,
 )
 
-from moveset.authoring.marks import arity_of, checked_events, takes
+from moveset.authoring.marks import arity_of, checked_events, never_runs, takes
 from moveset.chart.expression import Expression, parse
 from moveset.chart.rule import Function, Rule, Trigger, Verb
 from moveset.engine.clock import duration
@@ -60,6 +60,8 @@ class Draft:
     def function(self, function: object, what: str, hint: str = "") -> Function:
         if not callable(function):
             raise self.refusal(f"{what} must be a function of the owner{hint}, not {function!r}.")
+        if problem := never_runs(function):
+            raise self.refusal(f"{what} {problem}.\nFor work that takes time, write a script.")
         count = arity_of(function, skipped=1)
         if count is not None and count < 0:
             raise self.refusal(f"{what} must take the owner.\nWrite lambda owner: ...")

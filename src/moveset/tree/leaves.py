@@ -14,7 +14,7 @@ from moveset.chart.limits import MAX_TIMED_CHANGES
 from moveset.engine import requests, scripts
 from moveset.engine.clock import SLACK, snap
 from moveset.errors import Place, RequestError, caller
-from moveset.tree.node import Node, name_of, state_of
+from moveset.tree.node import Node, holder_of, name_of
 from moveset.tree.progress import FAILURE, RUNNING, SUCCESS, Progress, Status, Task, Tick
 
 
@@ -45,6 +45,7 @@ class Action(Node):
         super().__init__(f"Action {name_of(act)}")
         self._takes_dt = callable(act) and not takes(act, "owner") and takes(act, "owner", "dt")
         self._act: Callable[..., object] = act if self._takes_dt else self._function(act)
+        self._refuse_async(act)
         self._place = caller()
 
     def _ticker(self, task: Task, progress: Progress) -> Tick:
@@ -107,7 +108,7 @@ class Go(Node):
         return [self._target]
 
     def _ticker(self, task: Task, progress: Progress) -> Tick:
-        state = state_of(progress)
+        state = holder_of(progress)
         try:
             requests.locate(state._mv_run, state._mv_index, self._target)
         except RequestError as error:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from moveset.authoring.marks import takes
+from moveset.authoring.marks import is_async, takes
 from moveset.chart.expression import parse
 from moveset.engine.clock import duration, snap
 from moveset.engine.emit.source import Source, attribute
@@ -37,7 +37,8 @@ class Node:
 
     def _ticker(self, task: Task, progress: Progress) -> Tick:
         """The function that ticks this node for one owner. Its closure holds the progress."""
-        raise NotImplementedError
+        mend = "For a node of your own, give a function to Action or Condition."
+        raise self._refusal(f"is not one of the kinds of node.\n{mend}")
 
     def _as_script(self, state: Any) -> InState:
         return InState(self, state.owner, state)
@@ -66,7 +67,13 @@ class Node:
     def _function(self, function: Callable[..., Any]) -> OfOwner:
         if not callable(function) or not takes(function, "owner"):
             raise self._refusal(f"needs a function that takes the owner, not {function!r}.")
+        self._refuse_async(function)
         return function
+
+    def _refuse_async(self, function: Callable[..., Any]) -> None:
+        if is_async(function):
+            mend = "For work that takes time, give an Action a generator."
+            raise self._refusal(f"was given an async function, which would never run.\n{mend}")
 
     def _formula(self, formula: OfOwner | str) -> Callable[[Progress], OfOwner]:
         """A function or an expression, as something that gives each owner a function."""
@@ -76,7 +83,7 @@ class Node:
         expression = parse(formula, caller())
         value = expression.to_python(
             lambda name: "snap(progress.now)" if name == "elapsed" else attribute("owner", name),
-            lambda name: f"state_of(progress).is_in({name!r})",
+            lambda name: f"holder_of(progress).is_in({name!r})",
         )
         place = caller()
 
@@ -88,7 +95,7 @@ class Node:
                 raise better from None
 
         out = Source(
-            "tree", {"snap": snap, "state_of": state_of, "check": check, "explain": explain}
+            "tree", {"snap": snap, "holder_of": holder_of, "check": check, "explain": explain}
         )
         with out.block("def bind(progress)"):
             out.line("check(progress.owner)")
@@ -102,7 +109,7 @@ class Node:
         return out.compile("bind")
 
 
-def state_of(progress: Progress) -> Any:
+def holder_of(progress: Progress) -> Any:
     if progress.state is None:
         problem = "This tree uses Go or is_in, but runs without a machine."
         raise DefinitionError(f"{problem}\nMake it the `tree` of a state.", caller())

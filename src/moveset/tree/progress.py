@@ -12,9 +12,14 @@ if TYPE_CHECKING:
 
 
 class Status(Enum):
+    """Only FAILURE is false, so a test may return a status as an action does."""
+
     RUNNING = "running"
     SUCCESS = "success"
     FAILURE = "failure"
+
+    def __bool__(self) -> bool:
+        return self is not Status.FAILURE
 
 
 RUNNING, SUCCESS, FAILURE = Status
@@ -54,6 +59,7 @@ class Progress:
         # Running branches that must end before any action starts.
         self.outranked: list[Task] = []
         self.tasks: list[Task] = []
+        self._cooldowns: dict[str, float] = {}
         self.root = self._add(tree)
 
     def tick(self, now: float, is_first: bool) -> Status:
@@ -94,8 +100,7 @@ class Progress:
 
     def cooldowns(self) -> dict[str, float]:
         """By row, when each resting branch is ready again."""
-        cooldowns: dict[str, float] = vars(self).setdefault("_cooldowns", {})
-        return cooldowns
+        return self._cooldowns
 
     def _add(self, node: "Node") -> Task:
         task = Task(len(self.tasks))
@@ -125,7 +130,7 @@ class InState(Progress):
         self.abort(self.root)
 
     def statuses(self) -> list[str | None]:
-        return [task.status.value if task.status else None for task in self.tasks]
+        return [None if task.status is None else task.status.value for task in self.tasks]
 
     def clock(self) -> float:
         time: float = self.state._mv_run.time

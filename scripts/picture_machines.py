@@ -19,7 +19,7 @@ SCREENSHOTS = {"light": "inspector.png", "dark": "inspector-dark.png"}
 
 
 def main():
-    draw("moveset.demo.boss:BossBrain", MEDIA / "boss.svg")
+    draw("moveset.demo.boss:BossBrain", MEDIA / "boss.svg", force=True)
     game, pilot = Game(), Autopilot(0)
 
     def play_until(is_done):

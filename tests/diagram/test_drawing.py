@@ -1,5 +1,6 @@
 import re
 import sys
+import zlib
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -164,3 +165,26 @@ def test_jupyter_falls_back_on_text_without_graphviz(monkeypatch):
 
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
     assert Brain()._repr_svg_() is None
+
+
+@pytest.mark.parametrize("name", ["ogre.png", "ogre.svg", "ogre.dot", "ogre.mmd"])
+def test_only_a_drawing_is_replaced_without_force(moveset, write, folder, name):
+    out = folder / write("A person's work", name)
+    with pytest.raises(MovesetError, match="--force to replace it"):
+        moveset("draw", write("A", "ogre.states"), "--out", name)
+    assert out.read_bytes() == b"A person's work"
+    moveset("draw", "ogre.states", "--out", name, "--force")
+    first = out.read_bytes()
+    moveset("draw", write("A\nB", "ogre.states"), "--out", name)
+    assert out.read_bytes() != first
+
+
+def test_a_signed_png_is_whole(moveset, write, folder):
+    moveset("draw", write("A", "ogre.states"), "--out", "ogre.png")
+    rest, kinds = (folder / "ogre.png").read_bytes()[8:], []
+    while rest:
+        end = 8 + int.from_bytes(rest[:4])
+        assert zlib.crc32(rest[4:end]).to_bytes(4) == rest[end : end + 4]
+        kinds.append(rest[4:8])
+        rest = rest[end + 4 :]
+    assert kinds[-2:] == [b"tEXt", b"IEND"]

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from moveset.cli.output import Force, save
 from moveset.cli.target import MachineArgument, machine_class
 from moveset.errors import MovesetError, Place
 
@@ -18,7 +19,13 @@ class Form(StrEnum):
     PYTHON = "python"
 
 
-_FORMS = {".states": Form.STATES, ".scxml": Form.SCXML, ".mmd": Form.MERMAID, ".py": Form.PYTHON}
+_FORMS = {
+    ".states": Form.STATES,
+    ".scxml": Form.SCXML,
+    ".mmd": Form.MERMAID,
+    ".mermaid": Form.MERMAID,
+    ".py": Form.PYTHON,
+}
 
 
 def convert(
@@ -33,15 +40,13 @@ def convert(
             "--out", "-o", dir_okay=False, help="The file to write, in place of printing."
         ),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace that file if it exists.")] = False,
+    force: Force = False,
 ) -> None:
     """Write a machine in another form, and list what that form cannot hold."""
     from moveset.authoring.programs import chart_of
     from moveset.formats.report import Report
 
-    form = to or (_FORMS.get(out.suffix.lower()) if out else None)
-    if form is None:
-        raise MovesetError(f"Say what to convert it to.\nAdd --to {'|'.join(Form)}.")
+    form = _form_of(to, out)
     write = import_module(f"moveset.formats.writers.{form}").write
     report = Report()
     content = write(chart_of(machine_class(machine)), report).encode()
@@ -49,18 +54,18 @@ def convert(
         # As bytes, so that redirected output is UTF-8 whatever the terminal's encoding.
         typer.echo(content, nl=False)
     else:
-        _save(out, content, force)
+        save(out, content, force)
     if lines := report.lines():
         typer.echo("\n- ".join([f"As {form}, this differs from the original:", *lines]), err=True)
 
 
-def _save(out: Path, content: bytes, force: bool) -> None:
-    place = Place(str(out))
-    if out.exists() and not force:
-        raise MovesetError("This file exists.\nGive another name, or --force to replace it.", place)
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_bytes(content)
-    except OSError as error:
-        raise MovesetError(f"This cannot be written: {error.strerror}.", place) from None
-    typer.echo(f"Wrote {out}")
+def _form_of(to: Form | None, out: Path | None) -> Form:
+    shown = _FORMS.get(out.suffix.lower()) if out else None
+    if to and shown and to != shown:
+        problem = f"Its extension means {shown}, but --to says {to}.\nChange one of them."
+    elif form := to or shown:
+        return form
+    else:
+        other_way = f", or end its name in one of {', '.join(_FORMS)}" if out else ""
+        problem = f"Say what to convert it to.\nAdd --to {'|'.join(Form)}{other_way}."
+    raise MovesetError(problem, Place(str(out)) if out else None)

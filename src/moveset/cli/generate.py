@@ -26,7 +26,9 @@ _NOT_CURRENT = {
 def generate(
     machine: MachineArgument,
     lang: Annotated[Lang, typer.Option(case_sensitive=False, help="The language to write.")],
-    out: Annotated[Path, typer.Option(file_okay=False, help="The folder to write in.")] = Path(),
+    out: Annotated[
+        Path, typer.Option("--out", "-o", file_okay=False, help="The folder to write in.")
+    ] = Path(),
     name: Annotated[
         str | None,
         typer.Option(help="Starts the names of files and types. By default, the chart's."),

@@ -4,11 +4,11 @@ import sys
 import threading
 from itertools import count
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from moveset.authoring.machine import Machine
-from moveset.errors import MovesetError, Place, RequestError, caller
+from moveset.errors import RequestError, caller
+from moveset.formats.output import write_file
 from moveset.inspector import recording
 from moveset.inspector.live import Live
 from moveset.inspector.server import Server
@@ -104,7 +104,4 @@ def save(path: str | PathLike[str]) -> None:
     for live in lives:
         if (tap := live.tap()) and not tap.is_closed:
             tap.refresh()
-    try:
-        Path(path).write_text(recording.dump(lives), encoding="utf-8")
-    except OSError as error:
-        raise MovesetError(f"This cannot be written: {error.strerror}.", Place(str(path))) from None
+    write_file(path, recording.dump(lives).encode())

@@ -1,0 +1,46 @@
+"""A diagram as a file. It is signed, so that `moveset draw` can tell its own from a person's."""
+
+import zlib
+from dataclasses import replace
+
+from moveset.chart.model import Chart
+from moveset.diagram import layout
+from moveset.diagram.arrows import spelt_out
+from moveset.diagram.dot import to_dot
+from moveset.diagram.figure import Figure
+from moveset.formats.writers.mermaid import Edge, diagram
+
+MERMAID = (".mmd", ".mermaid")
+EXTENSIONS = (".svg", ".png", ".dot", ".gv", *MERMAID)
+
+_SIGNATURE = "Drawn by `moveset draw`. Changes made here are lost."
+_PNG_END = 12
+
+
+def file_of(chart: Chart, figure: Figure, extension: str) -> bytes:
+    if extension in MERMAID:
+        return f"{_mermaid(chart, figure)}    %% {_SIGNATURE}\n".encode()
+    dot = to_dot(figure)
+    if extension == ".png":
+        return _signed_png(layout.png(dot))
+    if extension == ".svg":
+        return f"{layout.svg(dot)}<!-- {_SIGNATURE} -->\n".encode()
+    return f"{dot}// {_SIGNATURE}\n".encode()
+
+
+def is_signed(content: bytes) -> bool:
+    return _SIGNATURE.encode() in content
+
+
+def _mermaid(chart: Chart, figure: Figure) -> str:
+    """With the arrows that hooks add."""
+    found = (link for link in figure.links if link.kind != "rule")
+    chart = replace(chart, rules=tuple(map(spelt_out, chart.rules)))
+    return diagram(chart, [Edge(link.source, link.target, link.label) for link in found])
+
+
+def _signed_png(picture: bytes) -> bytes:
+    """With a text chunk before the one that ends it."""
+    text = b"Comment\0" + _SIGNATURE.encode()
+    chunk = len(text).to_bytes(4) + b"tEXt" + text + zlib.crc32(b"tEXt" + text).to_bytes(4)
+    return picture[:-_PNG_END] + chunk + picture[-_PNG_END:]

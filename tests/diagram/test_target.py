@@ -46,6 +46,13 @@ def test_a_file_named_like_a_loaded_module_does_not_replace_it(write):
         ("def f(:", "ogre.py", "ogre.py:2: This is not valid Python"),
         ("import not_there", "ogre:Brain", "ogre.py:2: Importing ogre raised ModuleNotFoundError"),
         ("raise SystemExit(0)", "ogre.py", "ogre.py:2: Importing ogre.py raised SystemExit(0)"),
+        ("import json\njson.loads('')", "ogre.py", "ogre.py:3: Importing ogre.py raised JSON"),
+        (ONE, "orge.py", "There is no such file.\nDid you mean 'ogre.py'?"),
+        (
+            ONE + "    @classmethod\n    def rules(cls, at): 1 / 0",
+            "ogre.py",
+            "ogre.py:5: The rules of Brain raised ZeroDivisionError",
+        ),
     ],
 )
 def test_a_wrong_target_says_what_to_do(write, text, spec, message):

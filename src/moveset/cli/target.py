@@ -3,7 +3,6 @@
 import importlib
 import importlib.util
 import sys
-import traceback
 from contextlib import redirect_stdout
 from pathlib import Path
 from types import ModuleType
@@ -12,8 +11,10 @@ from typing import Annotated, Any
 import typer
 
 from moveset.authoring.machine import Machine
-from moveset.errors import LoadError, MovesetError, Place, suggest
+from moveset.authoring.programs import chart_of
+from moveset.errors import LoadError, MovesetError, Place, raised_at, suggest
 from moveset.formats.loading import load
+from moveset.formats.text import read_bytes
 
 MachineArgument = Annotated[
     str,
@@ -35,14 +36,28 @@ def locate(spec: str) -> tuple[type[Machine[Any]], ModuleType | None]:
     if not (source and _is_dotted(name)) or Path(spec).is_file():
         source, name = spec, ""
     if source.lower().endswith(".py"):
-        if not Path(source).is_file():
-            raise LoadError("There is no such file.", Place(source))
+        read_bytes(source)  # It says why a file cannot be had, in the words that `load` uses.
         module = _import(source, Path(source))
     elif name and _is_dotted(source) and not Path(source).is_file():
         module = _import(source, None)
     else:
         return load(spec), None
-    return _machine_in(module, name, source), module
+    machine = _machine_in(module, name, source)
+    _run_rules(machine)
+    return machine, module
+
+
+def _run_rules(machine: type) -> None:
+    """They are the user's code too, and may print or raise."""
+    try:
+        with redirect_stdout(sys.stderr):
+            chart_of(machine)
+    except MovesetError:
+        raise
+    except Exception as error:
+        if (place := raised_at(error)) is None:
+            raise
+        raise LoadError(f"The rules of {machine.__name__} raised {error!r}.", place) from error
 
 
 def _is_dotted(name: str) -> bool:
@@ -66,11 +81,10 @@ def _import(source: str, path: Path | None) -> ModuleType:
         if isinstance(error, ModuleNotFoundError) and f"{source}.".startswith(f"{error.name}."):
             mend = "Run the command in the folder that holds it, or give file.py:Class."
             raise LoadError(f"There is no module {source!r}.\n{mend}") from None
-        last = traceback.extract_tb(error.__traceback__)[-1]
         raise LoadError(
             f"Importing {source} raised {error!r}.\n"
             'Keep code that starts the game under `if __name__ == "__main__":`.',
-            Place(last.filename, last.lineno or 0),
+            raised_at(error) or Place(source),
         ) from error
 
 

@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
-from moveset import LoadError, load
+from moveset import LoadError, MovesetError, load, outline
 from moveset.chart.limits import MAX_FILE_BYTES
+from tests.formats.controllers import ControllerFile
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
@@ -73,3 +74,21 @@ def test_a_type_checker_takes_the_states_on_trust_and_still_checks_the_machine(t
     command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "-c", program]
     report = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path).stdout
     assert [line.split(":")[1] for line in report.splitlines() if ": error:" in line] == ["4"]
+
+
+def test_an_option_of_the_wrong_type_is_named():
+    with pytest.raises(MovesetError, match="prefix must be text, not None"):
+        outline("A", prefix=None)
+    with pytest.raises(MovesetError, match="name must be text, not 5"):
+        outline("A", name=5)
+    with pytest.raises(MovesetError, match="report takes a function"):
+        load("a.mmd", report=[])
+
+
+def test_a_controller_that_makes_no_valid_chart_is_a_load_error(tmp_path):
+    names = [f"a_rather_long_parameter_{n}" for n in range(100)]
+    file = ControllerFile(**dict.fromkeys(names, "bool"))
+    first, second = file.layer().states("A", "B")
+    first.to(second, *names)
+    with pytest.raises(LoadError, match="longer than 2,000 characters"):
+        file.load(tmp_path)

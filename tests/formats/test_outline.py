@@ -11,7 +11,7 @@ from moveset import LoadError, load, outline
 from moveset.authoring.programs import chart_of
 from moveset.chart.model import Options
 from moveset.errors import Place
-from moveset.formats.outline import parse_rule, parse_trigger, quote
+from moveset.formats.outline import parse_rule, quote
 from tests.needs import ROOT
 
 CLEAN = """\
@@ -161,12 +161,6 @@ def test_it_reads_the_same_however_it_is_typed(typing):
 def test_a_keyword_is_a_name_where_only_a_name_fits(text, verb, target, label):
     rule = parse_rule(text, "Source", Place("a"))
     assert (rule.verb, rule.targets, rule.label) == (verb, (target,), label)
-
-
-def test_a_trigger_can_be_read_alone():
-    rule = parse_trigger('on "finish" when armed (priority 2)', "Source", Place("a", 3))
-    assert (rule.trigger, rule.events, str(rule.guard)) == ("on", ("finish",), "armed")
-    assert (rule.source, rule.place.line, rule.verb, rule.priority) == ("Source", 3, None, 2)
 
 
 def test_a_name_means_the_nearest_state_and_a_leading_dot_starts_from_the_top():

@@ -62,3 +62,9 @@ def test_a_wrong_out_says_why_and_writes_nothing(tmp_path, name, options, messag
 def test_convert_writes_what_load_reads(tmp_path, name):
     convert(tmp_path, "-o", tmp_path / name)
     assert load(tmp_path / name).A.__name__ == "A"
+
+
+def test_an_event_that_utf8_cannot_hold_is_escaped_in_mermaid(tmp_path):
+    (tmp_path / "a.states").write_text('A\n  -> A on "\\ud800"', encoding="utf-8")
+    result = CliRunner().invoke(app, ["convert", str(tmp_path / "a.states"), "--to", "mermaid"])
+    assert result.stdout.splitlines()[-1] == "    A --> A : #55296;"

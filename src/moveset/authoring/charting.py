@@ -6,7 +6,7 @@ from inspect import Parameter, Signature
 from typing import Any
 
 from moveset.authoring.declaration import Imported, declaration_of, declarations, is_state_class
-from moveset.authoring.inspection import Findings, examine
+from moveset.authoring.hooks import Findings, examine
 from moveset.authoring.rules import Rules
 from moveset.chart.limits import MAX_DEPTH, MAX_STATES
 from moveset.chart.lookup import Unresolved, resolve

@@ -13,10 +13,10 @@ from moveset.authoring.machine import Machine
 from moveset.authoring.programs import chart_of
 from moveset.authoring.state import State
 from moveset.chart.effects import Effect
-from moveset.chart.limits import MAX_DEPTH, MAX_STATES
+from moveset.chart.limits import MAX_DEPTH, MAX_STATES, TOO_DEEP, TOO_MANY
 from moveset.chart.model import Options
 from moveset.chart.rule import Recall, Rule, map_target
-from moveset.errors import DefinitionError, Place, calling_frame
+from moveset.errors import DefinitionError, Place, RequestError, caller, calling_frame
 
 if TYPE_CHECKING:
 
@@ -74,6 +74,9 @@ def machine_from(
 
     A rule names a state by its `Sketch`, or by a name or path that is resolved from its source.
     """
+    for option, value in (("name", root.name), ("prefix", prefix)):
+        if not isinstance(value, str):
+            raise RequestError(f"A machine's {option} must be text, not {value!r}.", caller())
     classes: dict[Sketch, Any] = {}
     machine = _make(root, Machine, root.name, 0, classes)
 
@@ -102,9 +105,9 @@ def machine_from(
 
 def _make(sketch: Sketch, base: type, title: str, depth: int, classes: dict[Sketch, Any]) -> Any:
     if depth > MAX_DEPTH:
-        raise DefinitionError(f"States are nested more than {MAX_DEPTH} levels deep.", sketch.place)
+        raise DefinitionError(TOO_DEEP, sketch.place)
     if len(classes) > MAX_STATES:
-        raise DefinitionError(f"There are more than {MAX_STATES:,} states.", sketch.place)
+        raise DefinitionError(TOO_MANY, sketch.place)
     if not sketch.name or any(c == "\0" or "\ud800" <= c <= "\udfff" for c in sketch.name):
         raise DefinitionError(f"{sketch.name!r} cannot be a state's name.", sketch.place)
     classes[sketch] = None

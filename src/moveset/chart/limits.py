@@ -19,3 +19,6 @@ MAX_CHAINED_STEPS = 100_000
 
 # In one frame. Past it, the rest of the frame's time is dropped.
 MAX_TIMED_CHANGES = 1_000
+
+TOO_DEEP = f"States are nested more than {MAX_DEPTH} levels deep."
+TOO_MANY = f"There are more than {MAX_STATES:,} states."

@@ -16,7 +16,7 @@ from inspect import Signature
 from typing import Literal
 
 from moveset.chart.effects import Effect, expressions_in, flatten
-from moveset.chart.rule import Recall, Rule
+from moveset.chart.rule import Recall, Rule, event_name
 from moveset.errors import Place
 
 ROOT = 0
@@ -56,6 +56,10 @@ class Handler:
     events: tuple[Hashable, ...]
     hook: Hook
 
+    @property
+    def label(self) -> str:
+        return f"on {', '.join(map(event_name, self.events))}"
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Node:
@@ -82,6 +86,11 @@ class Node:
     signature: Signature | None
     on_enter: tuple[Effect, ...] = ()
     on_exit: tuple[Effect, ...] = ()
+
+    @property
+    def has_tree(self) -> bool:
+        """Whether a behaviour tree takes the place of its script."""
+        return "script" in self.hooks and self.hooks["script"].attribute == "tree"
 
     def contains(self, index: int) -> bool:
         """Whether that state is this one or a descendant."""

@@ -107,6 +107,12 @@ def orthogonal(chart: Chart, first: int, second: int) -> bool:
     return ancestor.options.parallel and ancestor.index not in (first, second)
 
 
+def compatible(chart: Chart, first: int, second: int) -> bool:
+    """Whether the two states can be active together."""
+    ancestor = chart.common_ancestor(first, second)
+    return ancestor.options.parallel or ancestor.index in (first, second)
+
+
 def is_end(chart: Chart, index: int) -> bool:
     """Whether that state is, or is inside, a top-level final state."""
     return index > ROOT and chart.nodes[chart.child_toward(ROOT, index)].options.final

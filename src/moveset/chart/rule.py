@@ -61,6 +61,11 @@ def event_key(event: Hashable) -> Hashable:
     return (Enum, type(event), event) if isinstance(event, Enum) else event
 
 
+def event_name(event: Hashable) -> str:
+    """As a label shows it."""
+    return event.name if isinstance(event, Enum) else str(event)
+
+
 def map_target(target: S | Recall[S], convert: Callable[[S], T]) -> T | Recall[T]:
     if isinstance(target, Recall):
         return Recall(convert(target.state), target.deep, tuple(map(convert, target.default)))
@@ -97,7 +102,7 @@ class Rule(Generic[S]):
     @property
     def label(self) -> str:
         """The trigger and the guard, as an outline would write them."""
-        events = ", ".join(e.name if isinstance(e, Enum) else str(e) for e in self.events)
+        events = ", ".join(map(event_name, self.events))
         seconds = f"{self.seconds:g}" if isinstance(self.seconds, float) else self.seconds
         trigger = {"after": f"after {seconds}", "on": f"on {events}", "on_finish": "on finish"}
         words = [trigger.get(self.trigger), f"when {self.guard}" if self.guard else None]

@@ -64,7 +64,7 @@ def _check_targets(chart: Chart, scope: int, targets: tuple[Target, ...], place:
         if isinstance(target, Recall):
             _check_targets(chart, target.state, target.default, place)
     for first, second in combinations(sorted(set(map(state_of, targets))), 2):
-        if not chart.nodes[first].contains(second) and not plan.orthogonal(chart, first, second):
+        if not plan.compatible(chart, first, second):
             raise DefinitionError(
                 f"{chart.title(first)} and {chart.title(second)} cannot be active together.\n"
                 "Several targets must lie in different regions of a parallel state.",

@@ -1,9 +1,8 @@
 """Every way from one state to another: by a rule, a call in a hook, or a node of a tree."""
 
 import ast
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from enum import Enum
 from types import ModuleType
 from typing import Any, cast
 
@@ -11,9 +10,9 @@ from moveset.authoring.owner_methods import bind_owner, uses_owner_methods
 from moveset.authoring.programs import chart_of
 from moveset.chart.expression import Expression
 from moveset.chart.lookup import Unresolved, resolve
-from moveset.chart.model import ROOT, Chart, Node
+from moveset.chart.model import ROOT, Chart, Node, state_of
 from moveset.chart.plan import finishers
-from moveset.chart.rule import Function, Recall, Rule
+from moveset.chart.rule import Function, Rule
 from moveset.diagram import syntax
 from moveset.diagram.calls import Call, read_calls
 from moveset.errors import Place
@@ -86,14 +85,6 @@ def spelt_out(rule: Rule[int]) -> Rule[int]:
     return replace(rule, **parts)
 
 
-def has_tree(node: Node) -> bool:
-    return "script" in node.hooks and node.hooks["script"].attribute == "tree"
-
-
-def event_names(events: Iterable[Hashable]) -> list[str]:
-    return [event.name if isinstance(event, Enum) else str(event) for event in events]
-
-
 def _text_of(function: Function) -> str:
     body = syntax.lambda_body(function.call)
     return ast.unparse(body) if body else str(function).replace("<lambda>", "a function")
@@ -104,7 +95,7 @@ def _of_rule(rule: Rule[int]) -> Iterator[Arrow]:
     if isinstance(rule.action, Function):
         label += f" / {_text_of(rule.action)}"
     for target in rule.targets or [None]:
-        state = target.state if isinstance(target, Recall) else target
+        state = None if target is None else state_of(target)
         yield Arrow(rule.source, state, rule.verb, label, rule.place, rule)
 
 
@@ -117,14 +108,14 @@ def _of_call(call: Call, trigger: str) -> Arrow:
 def _trigger(node: Node, call: Call) -> str:
     for handler in node.handlers:
         if handler.hook.attribute == call.hook:
-            return f"on {', '.join(event_names(handler.events))}"
+            return handler.label
     if call.hook is None:
         return "by the game"
     return "" if call.condition and call.hook in ("update", "enter") else f"in {call.hook}"
 
 
 def _tree_calls(chart: Chart, node: Node) -> Iterator[Call]:
-    if not has_tree(node):
+    if not node.has_tree:
         return
     call = Call(node.index, "tree", "go", node.place)
     for target in cast(Any, node.cls).tree._targets():

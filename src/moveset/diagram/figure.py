@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from moveset.chart.model import Node, state_of
 from moveset.chart.rule import Recall
-from moveset.diagram.arrows import Arrow, Survey, event_names, has_tree
+from moveset.diagram.arrows import Arrow, Survey
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def figure_of(survey: Survey) -> Figure:
     acting = {(call.source, call.hook) for call in survey.calls if call.verb != "finish"}
     for handler in (handler for node in chart.nodes for handler in node.handlers):
         if (handler.source, handler.hook.attribute) not in acting:
-            note = f"on {', '.join(event_names(handler.events))} / {handler.hook.attribute}"
+            note = f"{handler.label} / {handler.hook.attribute}"
             notes.setdefault(handler.source, []).append(note)
     boxes = (_box(node, notes.get(node.index, [])) for node in chart.nodes)
     return Figure(tuple(boxes), tuple(dict.fromkeys(links)))
@@ -116,7 +116,7 @@ def _box(node: Node, notes: list[str]) -> Box:
         parallel=node.options.parallel,
         history=history,
         notes=tuple(dict.fromkeys(notes)),
-        tree=tuple(cast(Any, node.cls).tree._rows()) if has_tree(node) else (),
+        tree=tuple(cast(Any, node.cls).tree._rows()) if node.has_tree else (),
     )
 
 

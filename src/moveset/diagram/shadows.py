@@ -87,10 +87,9 @@ def _ends(chart: Chart, rule: Rule[int], state: int) -> bool:
     if not rule.targets or not _is_sure(chart, rule, state):
         return False
     target = state_of(rule.targets[0])
-    meeting = chart.common_ancestor(state, target)
     if rule.trigger == "after" and target == state:
         return True
-    return meeting.index not in (state, target) and not meeting.options.parallel
+    return not plan.compatible(chart, state, target)
 
 
 def _covers(wide: tuple[Hashable, ...], narrow: tuple[Hashable, ...]) -> bool:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 from moveset.chart import plan
-from moveset.chart.model import Chart, Node, Target, state_of
+from moveset.chart.model import Node, Target, state_of
 from moveset.chart.plan import Arrival
 from moveset.chart.rule import Recall
 from moveset.engine import stack
@@ -78,7 +78,7 @@ def _choose(run: Run, asked: list[Request], arrival: Arrival, move: Move) -> tup
     taken = set(map(id, choices))
     for choice in [choice for choice in choices if choice.verb != "set"] + sets[::-1]:
         target = state_of(choice.targets[0])
-        if not all(_agree(chart, target, state_of(other)) for other in arrival.targets):
+        if not all(plan.compatible(chart, target, state_of(other)) for other in arrival.targets):
             continue
         if not (choice.args or choice.kwargs):
             recall = arrival.recall or choice.cause == "revert"
@@ -96,11 +96,6 @@ def is_choice(node: Node, move: Move) -> bool:
     return move.verb in ("go", "force", "set") and node.index < state_of(move.targets[0]) < node.end
 
 
-def _agree(chart: Chart, first: int, second: int) -> bool:
-    ancestor = chart.common_ancestor(first, second)
-    return ancestor.options.parallel or ancestor.index in (first, second)
-
-
 def _would_leave(run: Run, request: Request, node: Node) -> bool:
     move, nodes = request.subject, run.program.nodes
     if not isinstance(move, Move) or move.verb == "push":
@@ -113,4 +108,4 @@ def _would_leave(run: Run, request: Request, node: Node) -> bool:
     target = state_of(move.targets[0])
     if nodes[target].contains(node.index):
         return move.verb == "force"
-    return not _agree(run.program.chart, target, node.index)
+    return not plan.compatible(run.program.chart, target, node.index)

@@ -54,7 +54,7 @@ def close_script(state: StateData) -> None:
 
 
 def _has_tree(state: StateData) -> bool:
-    return state._mv_run.program.nodes[state._mv_index].hooks["script"].attribute == "tree"
+    return state._mv_run.program.nodes[state._mv_index].has_tree
 
 
 def _restart(state: Any) -> Any:

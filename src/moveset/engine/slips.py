@@ -7,7 +7,7 @@ from inspect import isfunction
 from moveset.chart.arguments import declarer
 from moveset.chart.expression import Expression
 from moveset.chart.model import Chart
-from moveset.chart.rule import event_key
+from moveset.chart.rule import event_key, event_name
 from moveset.engine.program import Program
 from moveset.engine.run import Run
 from moveset.errors import DefinitionError, Place, caller, closest, suggest, warn
@@ -91,10 +91,10 @@ def _mend_event(program: Program, event: str | Enum | type) -> str | None:
         return f"Mark the method on_{event} with @on({event!r})."
     # Another member of a known enum cannot be a slip of the keyboard.
     known = {
-        other.name if isinstance(other, Enum) else other: other
+        event_name(other): other
         for other in program.events.values()
         if isinstance(other, str | Enum)
         and not (isinstance(event, Enum) and type(other) is type(event))
     }
-    match = closest(event.name if isinstance(event, Enum) else event, known, cutoff=0.75)
+    match = closest(event_name(event), known, cutoff=0.75)
     return match and f"Did you mean {known[match]!r}?"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from moveset.authoring.sketch import Loaded
-from moveset.errors import LoadError, Place, caller
+from moveset.errors import DefinitionError, LoadError, Place, caller
 
 if TYPE_CHECKING:
     # Never run, but it shows PyInstaller and its like which modules `load` may import.
@@ -46,5 +46,10 @@ def load(path: str | PathLike[str], *, prefix: str = "", **options: object) -> t
         if option not in known:
             problem = f"A {extension} file has no option {option!r}.\nIt has: {', '.join(known)}."
             raise LoadError(problem, place)
-    machine: type[Loaded] = read(path, prefix=prefix, **options)
+    if not (options.get("report") is None or callable(options["report"])):
+        raise LoadError("report takes a function of one line, such as print.", caller())
+    try:
+        machine: type[Loaded] = read(path, prefix=prefix, **options)
+    except DefinitionError as error:
+        raise LoadError(error.problem, error.place) from None
     return machine

@@ -4,7 +4,8 @@ import weakref
 from functools import cached_property
 from itertools import takewhile
 
-from moveset.diagram.arrows import event_names, spelt_out, survey
+from moveset.chart.rule import event_name
+from moveset.diagram.arrows import spelt_out, survey
 from moveset.diagram.figure import Figure, figure_of
 from moveset.inspector.shapes import Command, Entry, Sample
 from moveset.inspector.showing import as_written
@@ -20,7 +21,7 @@ class Live:
         self._exchange = tap.exchange
         self._chart = run.program.chart
         self._owner = type(run.owner)
-        self._events = list(dict.fromkeys(event_names(run.program.events.values())))
+        self._events = list(dict.fromkeys(map(event_name, run.program.events.values())))
 
     @cached_property
     def figure(self) -> Figure:

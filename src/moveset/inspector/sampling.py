@@ -7,7 +7,6 @@ from typing import Any
 
 from moveset.chart import plan
 from moveset.chart.model import Node
-from moveset.diagram.arrows import has_tree
 from moveset.engine.clock import NEVER
 from moveset.engine.run import Run
 from moveset.inspector.shapes import Sample, StateSample, Timer
@@ -33,7 +32,7 @@ def _of_state(run: Run, node: Node) -> StateSample:
         elapsed,
         tuple(_timers(run, node, state, elapsed)),
         _attributes({**(state._mv_args or {}), **vars(state)}),
-        tuple(steps.statuses()) if steps and has_tree(node) else (),
+        tuple(steps.statuses()) if steps and node.has_tree else (),
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from moveset.authoring.machine import Machine
-from moveset.diagram.arrows import event_names
+from moveset.chart.rule import event_name
 from moveset.engine.records import Change, Push
 from moveset.errors import MovesetError, Place
 from moveset.inspector.sampling import take_sample
@@ -170,8 +170,8 @@ class Tap:
     def _steer(self, command: Command) -> tuple[str, bool]:
         program, subject = self._program, command.subject
         if command.verb == "send":
-            events = list(program.events.values())
-            event = dict(zip(event_names(events), events, strict=True)).get(str(subject), subject)
+            events = {event_name(event): event for event in program.events.values()}
+            event = events.get(str(subject), subject)
             is_taken = self.machine.send(event, *command.args)
             return (f"Sent {subject}." if is_taken else f"Nothing took {subject}."), not is_taken
         assert isinstance(subject, int)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from moveset.authoring.sketch import Sketch
-from moveset.chart.limits import MAX_DEPTH
+from moveset.chart.limits import MAX_DEPTH, TOO_DEEP
 from moveset.chart.model import Options
 from moveset.errors import LoadError, Place
 from moveset.formats.mermaid.syntax import Area, Arrow, Box, Diagram
@@ -79,7 +79,7 @@ class Layout:
 
     def _fill(self, parent: Sketch, area: Area, depth: int) -> None:
         if depth > MAX_DEPTH:
-            raise LoadError(f"States are nested more than {MAX_DEPTH} levels deep.", area.place)
+            raise LoadError(TOO_DEEP, area.place)
         self._insides[area] = parent
         for box in self._contents.get(area, ()):
             sketch = self.adopt(parent, self._sketches[box])

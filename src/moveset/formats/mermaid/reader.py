@@ -7,7 +7,7 @@ from pathlib import Path
 
 from moveset.authoring.sketch import Loaded, Sketch, machine_from
 from moveset.chart.rule import Rule
-from moveset.errors import DefinitionError, LoadError, Place
+from moveset.errors import LoadError, Place
 from moveset.formats.mermaid import labels
 from moveset.formats.mermaid.forks import resolve_forks
 from moveset.formats.mermaid.layout import Layout, Link
@@ -43,10 +43,7 @@ def read(
             rules += _passing_rules(layout, links, remarks)
         else:
             rules += (_rule(layout, link, remarks) for link in links)
-    try:
-        machine = machine_from(layout.root, rules, prefix=prefix)
-    except DefinitionError as error:
-        raise LoadError(error.problem, error.place) from None
+    machine = machine_from(layout.root, rules, prefix=prefix)
     remarks.deliver(report, "This may differ from what the diagram means", Place(fspath(path)))
     return machine
 

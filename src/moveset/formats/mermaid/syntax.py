@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from moveset.chart.limits import MAX_DEPTH, MAX_STATES
+from moveset.chart.limits import MAX_DEPTH, MAX_STATES, TOO_DEEP, TOO_MANY
 from moveset.errors import LoadError, Place
 
 TERMINAL = "[*]"
@@ -167,7 +167,7 @@ class _Parser:
         box.kind = (kind or box.kind).lower()
         if opens:
             if len(self._open) > MAX_DEPTH:
-                raise LoadError(f"States are nested more than {MAX_DEPTH} levels deep.", place)
+                raise LoadError(TOO_DEEP, place)
             box.areas = box.areas or [Area(box, place)]
             self._open.append(box.areas[0])
 
@@ -195,7 +195,7 @@ class _Parser:
         boxes, area = self._diagram.boxes, self._open[-1]
         if name not in boxes:
             if len(boxes) >= MAX_STATES:
-                raise LoadError(f"There are more than {MAX_STATES:,} states.", place)
+                raise LoadError(TOO_MANY, place)
             boxes[name] = Box(name, place, area)
         elif area.holder and boxes[name].area is not area and not self._holds(boxes[name], area):
             # It takes its place after the states that are there already.
@@ -208,7 +208,7 @@ class _Parser:
             if not box.areas or area.holder is None or area.holder is box:
                 return area.holder is box
             area = area.holder.area
-        raise LoadError(f"States are nested more than {MAX_DEPTH} levels deep.", self._place)
+        raise LoadError(TOO_DEEP, self._place)
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if match := pattern.match(self._text, self._at):

@@ -8,14 +8,14 @@ from typing import Any
 from moveset.authoring.programs import chart_of
 from moveset.authoring.sketch import Loaded, Sketch, machine_from
 from moveset.chart.arguments import named
-from moveset.chart.limits import MAX_DEPTH, MAX_STATES
+from moveset.chart.limits import MAX_DEPTH, MAX_STATES, TOO_DEEP, TOO_MANY
 from moveset.chart.model import Chart, state_of
 from moveset.chart.rule import Rule
 from moveset.errors import DefinitionError, LoadError, Place, caller, suggest
 from moveset.formats.outline.indentation import Indentation, indent_of
 from moveset.formats.outline.line import Line, Token, refusal
 from moveset.formats.outline.rules import Path, take_rule
-from moveset.formats.outline.states import TYPES, fits, take_details
+from moveset.formats.outline.states import TYPE_WORDS, fits, take_details
 from moveset.formats.text import lines_of, machine_name, normalise, read_text
 
 _BULLETS = ("-", "*", "+")
@@ -121,9 +121,9 @@ class _Reader:
     def _add_state(self, line: Line, parent: Sketch, has_bullet: bool) -> None:
         token = line.name("a state's name", "A rule starts with ->, and a comment with #.")
         if len(self._open) > MAX_DEPTH:
-            raise line.refusal(f"States are nested more than {MAX_DEPTH} levels deep.", token)
+            raise line.refusal(TOO_DEEP, token)
         if len(self._children) > MAX_STATES:
-            raise line.refusal(f"There are more than {MAX_STATES:,} states.", token)
+            raise line.refusal(TOO_MANY, token)
         if has_bullet and parent.children and parent.children[-1] not in self._bulleted:
             above = parent.children[-1].name
             problem = f"It is unclear whether {token.text} is inside {above} or beside it."
@@ -172,7 +172,6 @@ class _Reader:
         return state
 
     def _check_arguments(self, chart: Chart) -> None:
-        words = {kind: word for word, kind in TYPES.items()}
         for rule in chart.rules:
             if rule.args or rule.kwargs:
                 target = chart.nodes[state_of(rule.targets[0])]
@@ -180,8 +179,9 @@ class _Reader:
                 given = dict(zip(parameters, rule.args, strict=False)) | dict(rule.kwargs)
                 for name, parameter in parameters.items():
                     if name in given and not fits(given[name], parameter.annotation):
+                        word = TYPE_WORDS[parameter.annotation]
                         raise self._refusal(
-                            f"{target.name}'s {name} is of type {words[parameter.annotation]}, "
+                            f"{target.name}'s {name} is of type {word}, "
                             f"and {given[name]!r} is not.\nChange one of them.",
                             rule.place,
                         )

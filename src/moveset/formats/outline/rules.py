@@ -40,11 +40,6 @@ def parse_rule(text: str, source: object, place: Place) -> Rule[Any]:
     return replace(rule, targets=tuple(map(str, rule.targets)))
 
 
-def parse_trigger(text: str, source: object, place: Place) -> Rule[Any]:
-    """A rule with no verb or target yet, from text such as `on hit when armed (priority 1)`."""
-    return _take_trigger(Line(text, place), Rule(source, "when", place))
-
-
 def quote(name: str) -> str:
     """`name` as an outline must write it for a state, an event or a phase."""
     if is_plain_name(name) and name.lower() not in _KEYWORDS and name.isprintable():

@@ -12,6 +12,7 @@ from moveset.formats.outline.values import take_literal, take_number
 
 VERSION = 1
 TYPES: dict[str, type] = {"float": float, "int": int, "bool": bool, "str": str, "any": object}
+TYPE_WORDS = {kind: word for word, kind in TYPES.items()}
 
 _FLAGS = ("initial", "final", "parallel", "restartable")
 _OPTIONS = (*_FLAGS, "history", "deep history", "transparent")
@@ -75,8 +76,8 @@ def _take_option(line: Line) -> tuple[str, object]:
 def _take_parameter(line: Line, earlier: dict[str, Parameter]) -> Parameter:
     token = line.take()
     name = token.text
-    if not is_plain_name(name) or name.startswith("_") or name == "elapsed":
-        mend = "Use a Python name that does not start with an underscore, and is not elapsed."
+    if not is_plain_name(name) or name.startswith("_") or name in ("elapsed", "self"):
+        mend = "Use a Python name other than elapsed or self, with no underscore at its start."
         raise line.refusal(f"{name!r} cannot be a parameter's name.\n{mend}", token)
     if name in earlier:
         raise line.refusal(f"There are two parameters named {name!r}.\nRename one.", token)

@@ -7,7 +7,7 @@ from typing import Any
 from moveset.authoring.sketch import Loaded, Sketch, machine_from
 from moveset.chart.model import Options
 from moveset.chart.rule import Prefix, Recall, Rule
-from moveset.errors import DefinitionError, LoadError, suggest
+from moveset.errors import suggest
 from moveset.formats.scxml.content import Content
 from moveset.formats.scxml.document import STATES, Element, parse
 from moveset.formats.scxml.done import DoneEvents
@@ -21,10 +21,7 @@ def read(path: str | PathLike[str], *, prefix: str = "") -> type[Loaded]:
     root.choice("binding", "early")
     if not root.all(*STATES):
         raise root.refusal("has no states.\nPut a <state> in it.")
-    try:
-        return _Reader(root, machine_name(path)).machine(prefix)
-    except DefinitionError as error:
-        raise LoadError(error.problem, error.place) from None
+    return _Reader(root, machine_name(path)).machine(prefix)
 
 
 class _Reader:

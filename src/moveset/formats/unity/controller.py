@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from os import PathLike, fspath
 from typing import Literal, NamedTuple
 
-from moveset.chart.limits import MAX_DEPTH
+from moveset.chart.limits import MAX_DEPTH, TOO_DEEP
 from moveset.errors import LoadError, Place
 from moveset.formats.text import decode, read_bytes
 from moveset.formats.unity.asset import Asset, Record
@@ -177,9 +177,7 @@ class _Layer:
         self, reference: Record, parent: StateMachine | None, depth: int
     ) -> StateMachine | None:
         if depth >= MAX_DEPTH:
-            raise LoadError(
-                f"States are nested more than {MAX_DEPTH} levels deep.", reference.place
-            )
+            raise LoadError(TOO_DEEP, reference.place)
         if (record := self._claim(reference, "state machine", _MACHINE)) is None:
             return None
         has_scripts = bool(record.items("m_StateMachineBehaviours"))

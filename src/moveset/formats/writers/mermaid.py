@@ -25,7 +25,7 @@ _RESERVED = re.compile(
 )
 # What Mermaid, Markdown or HTML would read as something other than text.
 _NOT_TEXT = re.compile(
-    r"""[#&;:"%`*~$\\\[\]{}]|[^\S ]|[\x00-\x1f\x7f-\x9f\xb0\xb6]"""
+    r"""[#&;:"%`*~$\\\[\]{}]|[^\S ]|[\x00-\x1f\x7f-\x9f\xb0\xb6\ud800-\udfff]"""
     r"|<(?![ =])|(?<![^\W_])_|_(?![^\W_])|^[-+>= ]| $|(?<=\d)[.)](?= )"
     r"|d(?=irection\s*($|TB|BT|LR|RL))",
     re.IGNORECASE,

@@ -43,12 +43,6 @@ def defaults_of(node: Node) -> list[int]:
     return found or [*node.children[:1]]
 
 
-def may_be_active(chart: Chart, index: int, source: int) -> bool:
-    """Whether that state can be active while `source` is."""
-    ancestor = chart.common_ancestor(index, source)
-    return ancestor.options.parallel or ancestor.index in (index, source)
-
-
 def is_done_event(effect: Effect) -> bool:
     """Whether it is SCXML's way of saying that a state has finished."""
     sent = [each for each in flatten([effect]) if not isinstance(each, Branch)]
@@ -138,10 +132,10 @@ class _Restater:
             return
         chart, target = self._chart, state_of(rule.targets[0])
         top = chart.child_toward(within, target)
-        if top != target and may_be_active(chart, top, rule.source):
+        if top != target and plan.compatible(chart, top, rule.source):
             remark = "A rule does not exit and enter again the states around its target"
             self._report.add(remark, self._name(rule))
-        if not may_be_active(chart, target, rule.source):
+        if not plan.compatible(chart, target, rule.source):
             yield restated
         elif rule.trigger != "when":
             yield restated if target == rule.source else replace(restated, verb="force")
@@ -176,7 +170,7 @@ class _Restater:
         if len(targets) > 1:
             chart = self._chart
             holder = chart.common_ancestor(min(targets), max(targets)).index
-            if not self._forks or may_be_active(chart, holder, rule.source):
+            if not self._forks or plan.compatible(chart, holder, rule.source):
                 needed = [t for t in targets if not self._is_default(holder, t)] or targets[:1]
                 apart = [t for t in needed if plan.orthogonal(chart, t, needed[-1])]
                 if apart:

@@ -11,6 +11,7 @@ from moveset.chart.expression import Expression, is_plain_name
 from moveset.chart.lookup import resolve
 from moveset.chart.model import ROOT, Chart, Node, state_of
 from moveset.chart.rule import Rule
+from moveset.engine.emit.source import attribute
 from moveset.errors import MovesetError
 from moveset.formats.names import Names, as_word
 from moveset.formats.report import Report
@@ -146,7 +147,7 @@ class _Module:
 
         def value(expression: Expression) -> str:
             return expression.to_python(
-                lambda name: "self.elapsed" if name == "elapsed" else _attribute(owner, name),
+                lambda name: "self.elapsed" if name == "elapsed" else attribute(owner, name),
                 lambda name: f"self.is_in({self._state(name, source)!r})",
             )
 
@@ -212,10 +213,6 @@ def _parameter(parameter: Parameter) -> str:
     kind = "Any" if parameter.annotation is object else parameter.annotation.__name__
     default = "" if parameter.default is Parameter.empty else f" = {literal(parameter.default)}"
     return f"{parameter.name}: {kind}{default}"
-
-
-def _attribute(holder: str, name: str) -> str:
-    return f"{holder}.{name}" if is_plain_name(name) else f"getattr({holder}, {name!r})"
 
 
 def _indented(lines: Iterable[str]) -> list[str]:

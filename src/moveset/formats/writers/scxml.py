@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from moveset.chart import plan
 from moveset.chart.effects import Cancel, Effect, Send
 from moveset.chart.expression import Expression
 from moveset.chart.model import ROOT, Chart, Node, Target, state_of
@@ -14,7 +15,7 @@ from moveset.formats.names import Names, as_word, flat_ids
 from moveset.formats.report import Report
 from moveset.formats.writers.ecmascript import Untranslatable
 from moveset.formats.writers.losses import lose_details, note_renamed, note_wrapped
-from moveset.formats.writers.plain import DONE, is_done_event, may_be_active, shared_events
+from moveset.formats.writers.plain import DONE, is_done_event, shared_events
 from moveset.formats.writers.portable import portable, rule_name, state_name
 from moveset.formats.writers.scxml_content import Content
 
@@ -212,7 +213,7 @@ class _Document:
             enters_again = rule.within is not None or rule.verb == "force" or target == rule.source
         chain = self._chains.setdefault((rule.source, holder), []) if rule.trigger == "when" else []
         more, is_in = list(chain), f"In('{self._ids[target]}')"
-        if not enters_again and may_be_active(chart, target, holder):
+        if not enters_again and plan.compatible(chart, target, holder):
             is_certain = chart.nodes[target].contains(holder)
             is_there = [] if is_certain else [is_in]
             if event:

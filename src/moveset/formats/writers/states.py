@@ -7,13 +7,11 @@ from moveset.chart.arguments import named
 from moveset.chart.model import ROOT, Chart, Node, state_of
 from moveset.chart.rule import Rule
 from moveset.formats.outline import quote
-from moveset.formats.outline.states import TYPES, VERSION
+from moveset.formats.outline.states import TYPE_WORDS, VERSION
 from moveset.formats.report import Report
 from moveset.formats.writers.clauses import arguments, bracketed, literal, trigger_clause
 from moveset.formats.writers.losses import lose_data
 from moveset.formats.writers.plain import first_child, plain
-
-_TYPE_WORDS = {kind: word for word, kind in TYPES.items()}
 
 
 def write(chart: Chart, report: Report) -> str:
@@ -50,7 +48,7 @@ def _details(chart: Chart, node: Node) -> list[str]:
         details.append(" ".join(["transparent", *map(quote, options.transparent)]))
     for name, parameter in named(node).items():
         default = "" if parameter.default is Parameter.empty else f" = {literal(parameter.default)}"
-        details.append(f"{name}: {_TYPE_WORDS[parameter.annotation]}{default}")
+        details.append(f"{name}: {TYPE_WORDS[parameter.annotation]}{default}")
     return details
 
 

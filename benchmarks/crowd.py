@@ -16,7 +16,7 @@ MILLION = 1_000_000
 # For the contenders that run in Python.
 FEW = 5_000
 # Enough frames for the agents to spread over their states, and fall out of step.
-SETTLING = 400
+SETTLING = 300
 CROWD, BY_HAND, MACHINES = "Crowd", "Hand-written numba, parallel", "Ordinary machines"
 
 

@@ -7,12 +7,10 @@ import numpy as np
 from moveset.crowd.layout import Array
 from moveset.errors import RequestError, caller
 
-_WIDTHS = {"b": 0, "u": 1, "i": 1, "f": 2}
-
 
 def is_numeric(dtype: np.dtype[Any]) -> bool:
     sizes = (4, 8) if dtype.kind == "f" else (1, 2, 4, 8)
-    return dtype.kind in _WIDTHS and dtype.itemsize in sizes and dtype.isnative
+    return dtype.kind in "buif" and dtype.itemsize in sizes and dtype.isnative
 
 
 def numbers(value: object, what: str) -> Array:

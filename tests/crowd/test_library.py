@@ -1,0 +1,65 @@
+"""The functions that a crowd knows give what Python's own give."""
+
+import math
+import random
+
+import numpy as np
+import pytest
+
+from moveset import DefinitionError, Machine, State
+from moveset.crowd import Crowd
+from tests.crowd.comparing import Twins
+
+
+def mixture(x, n):
+    total = math.fmod(-x, 2) + math.log(2 + x, 3) + math.log(x) + math.erf(x) + math.atan2(x, n)
+    total += math.trunc(-x) + math.ceil(x) + round(x, 1) + math.dist((x, 1), (0, n)) + pow(x, 2)
+    total += np.sign(-x) + np.clip(x, 1, 2) + math.isnan(x) + bool(n) + float(n) + (n or 3.5)
+    return float(total + -7 // 2 + n % -3 + x**-1 + n**2 + ~n + (1, 2.5)[n % 2] + max((n, x)))
+
+
+class Sums(Machine):
+    class Only(State):
+        def update(self, dt):
+            self.owner.total = mixture(self.owner.x, self.owner.n)
+
+
+class Dice(Machine):
+    class Only(State):
+        def enter(self):
+            me = self.owner
+            me.die, me.index = random.randint(1, 6), random.randrange(3)
+            me.pick = random.choice(me.options)
+            me.noise, me.wait = random.gauss(10, 2), random.expovariate(4)
+
+
+class Giant(Machine):
+    class Only(State):
+        def update(self, dt):
+            self.owner.n = 1 << 70
+
+
+def test_functions_of_numbers_agree_with_python():
+    twins = Twins(Sums, 3, x=[0.5, 1.55, 7.0], n=[0, 1, 4], total=0.0)
+    twins.call("update", 0)
+    assert twins.crowd["total"].all()
+
+
+def test_random_numbers_have_the_range_and_spread_of_pythons():
+    fields = {"die": 0, "index": 0, "pick": 0, "noise": 0.0, "wait": 0.0}
+    crowd = Crowd(Dice, 2_000, shared={"options": [5, 7]}, **fields)
+    crowd.start()
+    assert [set(crowd[name].tolist()) for name in ("die", "index", "pick")] == [
+        {1, 2, 3, 4, 5, 6},
+        {0, 1, 2},
+        {5, 7},
+    ]
+    found = crowd["noise"].mean(), crowd["noise"].std(), crowd["wait"].mean()
+    assert found == pytest.approx((10, 2, 0.25), rel=0.07)
+
+
+def test_what_only_numba_refuses_is_still_one_line_of_the_users(compiled):
+    with pytest.raises(DefinitionError, match="cannot compile this") as refusal:
+        Crowd(Giant, 1, n=0)
+    assert refusal.value.place == (__file__, Giant.Only.update.__code__.co_firstlineno + 1)
+    assert refusal.value.problem.count("\n") == 1

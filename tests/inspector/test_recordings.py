@@ -55,3 +55,9 @@ def test_a_file_that_was_cut_short_says_so(path):
     path.write_bytes(path.read_bytes()[:200])
     with pytest.raises(LoadError, match=r"bug\.json:1: This is not a whole recording"):
         recording.read(path)
+
+
+def test_a_chart_is_not_taken_for_a_recording_that_was_cut_short(tmp_path):
+    (tmp_path / "ogre.states").write_text("Idle", encoding="utf-8")
+    with pytest.raises(LoadError, match=r"not a recording.\nMake one with inspector\.save"):
+        recording.read(tmp_path / "ogre.states")

@@ -23,7 +23,10 @@ def check(
         bool, typer.Option("--json", help="Print the states and the problems as JSON.")
     ] = False,
 ) -> None:
-    """Find unreachable states, dead ends, hidden rules, loops and unknown targets."""
+    """Find mistakes in a machine, without playing the game.
+
+    Those are unreachable states, dead ends, hidden rules, loops and unknown targets.
+    """
     from moveset.diagram.terminal import inert
 
     states, problems = _examine(machine)

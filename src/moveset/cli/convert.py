@@ -42,7 +42,7 @@ def convert(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Write a machine in another form, and list what that form cannot hold."""
+    """Write a machine in another form, and list what is lost."""
     from moveset.authoring.programs import chart_of
     from moveset.formats.report import Report
 

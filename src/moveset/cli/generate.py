@@ -41,7 +41,7 @@ def generate(
         bool, typer.Option("--check", help="Write nothing, and fail if the output is out of date.")
     ] = False,
 ) -> None:
-    """Write a machine and its owner's interface in Python, TypeScript or C#."""
+    """Write a machine as Python, TypeScript or C#."""
     from moveset.authoring.programs import chart_of
     from moveset.generate import files
     from moveset.generate.rendering import render

@@ -13,7 +13,7 @@ import typer
 from moveset.authoring.machine import Machine
 from moveset.authoring.programs import chart_of
 from moveset.errors import LoadError, MovesetError, Place, raised_at, suggest
-from moveset.formats.loading import load
+from moveset.formats.loading import READERS, load
 from moveset.formats.text import read_bytes
 
 MachineArgument = Annotated[
@@ -40,8 +40,11 @@ def locate(spec: str) -> tuple[type[Machine[Any]], ModuleType | None]:
         module = _import(source, Path(source))
     elif name and _is_dotted(source) and not Path(source).is_file():
         module = _import(source, None)
-    else:
+    elif Path(spec).suffix.lower() in READERS:
         return load(spec), None
+    else:
+        kinds = f"a chart's file ({', '.join(READERS)}), module:Class or file.py:Class"
+        raise LoadError(f"This names no machine.\nGive {kinds}.", Place(spec))
     machine = _machine_in(module, name, source)
     _run_rules(machine)
     return machine, module

@@ -60,8 +60,10 @@ def read(path: Path) -> list[Recorded]:
     try:
         data = json.loads(read_text(path))
     except json.JSONDecodeError as error:
-        problem = f"This is not a whole recording: {error.msg}.\nSave it again."
-        raise LoadError(problem, Place(str(path), error.lineno)) from None
+        if error.doc.lstrip().startswith("{"):
+            problem = f"This is not a whole recording: {error.msg}.\nSave it again."
+            raise LoadError(problem, Place(str(path), error.lineno)) from None
+        data = None
     except (ValueError, RecursionError):
         data = None
     if not isinstance(data, dict) or data.get("format") != FORMAT:

@@ -26,6 +26,7 @@ GUARDS = (
     "(hp - 2) % 2 == 1 or rage // 2 == 1",
     "max(hp, rage, 1) ** 2 > abs(-hp) / 2 + 3",
     "(rage or 2) > (armed and hp or 1) + (hp and 0.5)",
+    "hp == 1 and hp != 2 or armed and armed == false",
     "elapsed >= 0.5",
     "rage and mood != 'calm'",
 )
@@ -132,7 +133,10 @@ class _Chance:
         kinds = Kinds(chart)
         choices = {Kind.BOOL: (True, False), Kind.INT: range(4), Kind.TEXT: ("calm", "", "wild")}
         self.values = {
-            str(variable): choices.get(kinds[variable].kind, NUMBERS)
+            str(variable): [
+                *choices.get(kinds[variable].kind, NUMBERS),
+                *[None] * kinds[variable].optional,
+            ]
             for variable in kinds.places
             if variable.state is None
         }
@@ -177,6 +181,8 @@ class _Chance:
         if verb == "assign":
             name = random.choice(list(self.values))
             return verb, name, random.choice(self.values[name])
+        if any(parameter.annotation is not float for parameter in named(target).values()):
+            return "force", 0, target.index, *random.choice([(), (1,), (3, True, "", 1, 0.25)])
         if verb == "go_child":
             count = len(named(target))
             return verb, target.index, *(random.choices(NUMBERS, k=count) or self.args())

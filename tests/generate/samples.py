@@ -28,11 +28,11 @@ Dead (final)
 
 # Keywords of each language, the generator's own words, and text that would be code if it got out.
 AWKWARD = r"""
-class (params: float = 1, state: float = 2, self: float = 3, new: float = 4, args: float = 5)
+class (params: float = 1, state: float = 2, this: float = 3, new: float = 4, args: float = 5)
   None
     -> "2nd try" when `move speed` > 1 or `2x` or default or str > int
   "2nd try"
-    -> None after params + self
+    -> None after params + this
   In
   State
   Active
@@ -50,4 +50,18 @@ class (params: float = 1, state: float = 2, self: float = 3, new: float = 4, arg
 NOT_CONNECTED
 "\"; throw 1; /* */ \\ {{ 7 * 7 }} ${x} \u2028 \n # \"\"\" </summary>"
   -> 待机 on "\"); throw 1; // \\ */ \n \u2028 \u0085", "ToString" when mood == "\"\\\n{0}"
+"""
+
+# Expressions whose meaning or type is easily lost in translation.
+EXPRESSIONS = """
+A (count: int = 2, loud: bool = true, cry: str = "", cause: any = none, delay: any = none)
+  -> B when cause and count / 4 > 0.25 and loud and not cry (cooldown 1)
+  -> B after delay or 0.5 when delay is not none and -delay <= - -1 or count is none
+B
+  -> C when range is not none and abs(range) < 2 or range == 3
+  -> A when seen is none or seen == false and not range
+C
+  -> A when name is not none and name != "calm" and name
+  -> B when none or 0 or "" or 1 > 2 or 1 == 2 or left == right
+  -> A when 3000000000 * left < 1e39 and 100000 * 100000 > 7 // -2 and -7 % 3 == 2
 """

@@ -36,6 +36,7 @@ SCXML = """
           <if cond="count % 2 == 0"><raise event="step.again"/>
           <elseif cond="In('right_1')"/><cancel sendid="soon"/>
           <else/><assign location="count" expr="0"/></if>
+          <if cond="count == 1"><if cond="count != 2"><raise event="leave"/></if></if>
         </onexit>
         <transition event="step" target="left_1"/>
       </state>
@@ -96,6 +97,7 @@ def jobs(tmp_path_factory):
     with warnings.catch_warnings(action="ignore"):
         machines = {name: load(case(name)) for name in FILES}
     machines |= {"scxml": load(scxml), "awkward": outline(samples.AWKWARD)}
+    machines["expressions"] = outline(samples.EXPRESSIONS)
     found = {name: chance.job_for(machine, Random(0)) for name, machine in machines.items()}
     return found | {"recorded": recorded_job()} | {seed: chance.random_job(seed) for seed in SEEDS}
 

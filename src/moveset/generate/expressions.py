@@ -71,6 +71,8 @@ class Translator:
         self._chart = blueprint.chart
         self.refusals: list[Refusal] = []
         self.calls: set[str] = set()
+        # The attributes that each rule or state has mentioned so far.
+        self._mentioned: set[tuple[Place, Variable | None]] = set()
 
     def call(self, name: str, *arguments: str) -> str:
         self.calls.add(name)
@@ -92,6 +94,7 @@ class Translator:
                 case Assign(name, value):
                     variable = Variable(None, (name,))
                     code = self._whole(value, source, place, self._blueprint.kinds[variable])
+                    self._mentioned.add((place, variable))
                     yield f"{self._language.read(self._blueprint, variable)} = {code};"
                 case Send(event, None):
                     yield self.call("send", literal(event)) + ";"
@@ -116,7 +119,7 @@ class Translator:
         yield "}"
 
     def _whole(self, expression: Expression, source: int, place: Place, wanted: Type | None) -> str:
-        self._source = source
+        self._source, self._place = source, place
         self._values: dict[ast.expr, Code] = {}
         try:
             tree = expression.tree
@@ -142,10 +145,12 @@ class Translator:
     def _truth(self, node: ast.expr) -> Code:
         if isinstance(node, ast.BoolOp):
             return self._junction(node, [self._truth(part) for part in node.values])
+        if isinstance(node, ast.Constant):
+            return Code(self._language.literal(bool(node.value)), Binding.ATOM, _BOOL)
         code = self._value(node)
         if code.type == _BOOL:
             return code
-        if code.type.optional or code.type.kind is Kind.ANY or isinstance(node, ast.Constant):
+        if code.type.optional or code.type.kind is Kind.ANY:
             return Code(self._language.is_truthy(code.text), Binding.ATOM, _BOOL)
         nothing = '""' if code.type.kind is Kind.TEXT else "0"
         text = f"{code.at_least(Binding.SUM)} {self._language.equality[1]} {nothing}"
@@ -211,6 +216,7 @@ class Translator:
             text = self.call("elapsed", self.state(self._source))
         elif variable.state is None and variable.path[0] != "elapsed":
             text = self._language.read(self._blueprint, variable)
+            self._mentioned.add((self._place, variable))
         elif variable.state is None or len(variable.path) > 1:
             raise _Untypable(f"{variable.path[0]} is of no type that has fields")
         else:
@@ -235,7 +241,7 @@ class Translator:
             sides = [self._value_of(side, _FLOAT) for side in (left, right)]
             return f" {sign} ".join(side.at_least(Binding.SUM) for side in sides)
         is_negated = isinstance(op, ast.NotEq | ast.IsNot)
-        sides = [self._value(left), self._value(right)]
+        sides = [self._compared(left), self._compared(right)]
         if isinstance(left, ast.Constant) and isinstance(right, ast.Constant):
             return self._language.literal((left.value == right.value) != is_negated)
         if is_none(left) or is_none(right):
@@ -249,6 +255,11 @@ class Translator:
             raise _Untypable(" is compared with ".join(side.type.kind.value for side in sides))
         sign = self._language.equality[is_negated]
         return f" {sign} ".join(side.at_least(Binding.SUM) for side in sides)
+
+    def _compared(self, node: ast.expr) -> Code:
+        is_known = (self._place, variable_at(self._chart, self._source, node)) in self._mentioned
+        code = self._value(node)
+        return code._replace(text=self._language.afresh(code.text, code.type)) if is_known else code
 
     def _function(self, node: ast.Call) -> Code:
         if (asked := state_asked(node)) is not None:

@@ -54,6 +54,10 @@ class Standalone(Language):
     def is_truthy(self, code: str) -> str:
         """Whether Python would take a value of unknown type as true. It needs no brackets."""
 
+    def afresh(self, code: str, of: Type) -> str:
+        """An attribute that is compared, when code just before has tested or set it."""
+        return code
+
     def as_float(self, code: str) -> str:
         """A whole number on which arithmetic must neither round nor overflow."""
         return code

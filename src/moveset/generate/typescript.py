@@ -84,6 +84,10 @@ class TypeScript(Standalone):
     def cast(self, code: str, to: Type) -> str:
         return code if to.kind is Kind.ANY else f"({code} as {self.type_name(to)})"
 
+    def afresh(self, code: str, of: Type) -> str:
+        # After `hp === 1`, the compiler takes `hp !== 2` for a mistake.
+        return self.cast(code, of)
+
     def unwrap(self, code: str, of: Type) -> str:
         return f"{code}!"
 

@@ -81,3 +81,19 @@ def test_rolling_back_8_frames_reaches_the_state_of_the_run_without_delay(seed):
     assert rollbacks == sum(map(bool, remote)) > 20
     assert duel.snapshot() == rollback["play_on_time"](local, remote).snapshot()
     assert duel.snapshot() != rollback["play_on_time"](local, [None] * len(local)).snapshot()
+
+
+def test_a_save_of_version_1_goes_on_with_its_swing_and_its_combo():
+    """The file stays for ever, as it is."""
+    fighter, foe = pair()
+    saved = (ROOT / "tests" / "fight" / "version-1.json").read_text(encoding="utf-8")
+    fighter.restore(json.loads(saved))
+    assert (str(fighter.brain), fighter.hp, fighter.swing.breaks_guard) == (
+        "Attack.WindUp",
+        70,
+        True,
+    )
+    run(fighter, frames=8)
+    assert foe.hp == 100
+    run(fighter, frames=1)
+    assert foe.hp == 85

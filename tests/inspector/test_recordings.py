@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -61,3 +62,16 @@ def test_a_chart_is_not_taken_for_a_recording_that_was_cut_short(tmp_path):
     (tmp_path / "ogre.states").write_text("Idle", encoding="utf-8")
     with pytest.raises(LoadError, match=r"not a recording.\nMake one with inspector\.save"):
         recording.read(tmp_path / "ogre.states")
+
+
+def test_a_recording_of_version_1_opens_whole():
+    """The file stays for ever, as it is."""
+    (machine,) = recording.read(Path(__file__).with_name("version-1.json"))
+    changes = json.loads(recording.dump([machine]))["machines"][0]["changes"]
+    assert (machine.name, machine.leaves()) == ("Ögre", "Hunt")
+    assert [(change["time"], change["cause"]) for change in changes[-4:]] == [
+        (0.5, "on stun"),
+        (2.0, "after seconds"),
+        (4.0, "after 2"),
+        (4.5, "on HUNT"),
+    ]

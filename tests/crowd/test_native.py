@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from moveset.crowd import native
-from tests.crowd.moths import DT, Moth, moths, states
+from tests.crowd.moths import DT, moths, states
 from tests.needs import ROOT
 
 pytestmark = pytest.mark.usefixtures("compiled")
@@ -54,7 +54,8 @@ def test_a_failed_enter_names_the_line_and_the_agent_and_the_crowd_goes_on():
         crowd.send("bang")
     assert states(crowd) == ["Alive.Flee", "Alive", "Alive.Wander"]
     crowd.update(DT)
-    crowd.go(Moth.Alive)
+    assert states(crowd)[1] == "Alive"
+    crowd.start()
     assert states(crowd) == ["Alive.Flee", "Alive.Wander", "Alive.Wander"]
 
 

@@ -119,8 +119,8 @@ class Crowd:
         self._herd.share(name, new)
 
     def start(self) -> None:
-        """Enter the initial states of agents that have not started. `update` does this too."""
-        self._herd.start()
+        """Start the agents that `update` would, and fill any parent that an error left empty."""
+        self._herd.go(ROOT, checks.mask(None, len(self)), [], {})
 
     def update(self, dt: float) -> None:
         """Run one frame for every agent."""

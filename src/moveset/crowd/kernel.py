@@ -1,4 +1,4 @@
-"""The kernel's source: the chart's own parts, set in the fixed steps of `kernel.py.jinja`.
+"""The kernel's source: the chart's own parts, set in the fixed steps of `templates/`.
 
 All the user's code is written into that one text, so the text alone says what will run.
 """
@@ -269,6 +269,8 @@ def _number(value: object) -> str:
 @cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(trim_blocks=True, lstrip_blocks=True)
-    text = resources.files("moveset.crowd").joinpath("kernel.py.jinja").read_text(encoding="utf-8")
+    folder = resources.files("moveset.crowd") / "templates"
+    files = (folder / f"{name}.py.jinja" for name in ("frame", "changes", "arithmetic"))
+    text = "\n\n".join(file.read_text(encoding="utf-8") for file in files)
     names = {"clock": clock, "limits": limits, "tables": tables, "Operation": Operation}
     return environment.from_string(text, names | {"REQUEST_WIDTH": REQUEST_WIDTH, "BLOCK": BLOCK})

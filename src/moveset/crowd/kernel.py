@@ -43,6 +43,9 @@ _ARRAYS = {
 }
 # As many agents as a positive int64 has bits to spare for.
 BLOCK = 62
+# Up to this many leaves, each has its own copy of the loop, which LLVM prunes to that leaf's rules
+# and hooks. Past it, compiling the copies would take too long.
+_MOST_UNROLLED = 16
 # A waiting request: asker, target, again, parcel, receiver, halt; then its arguments.
 REQUEST_WIDTH = 6 + tables.MOST_ARGUMENTS
 
@@ -123,6 +126,7 @@ class _Writer:
         for node in filter(requires_arguments, nodes if memories else ()):
             for name in named(node):
                 unit.argument(node, name)
+        leaves = [node.index for node in nodes if not node.children]
         since = {index: unit.since(nodes[index]) for index in sorted(unit.timed)}
         fixed = _template().render(
             vars(self),
@@ -133,6 +137,7 @@ class _Writer:
             since=since,
             kept=self._kept,
             is_active=is_active,
+            unrolled=leaves if len(leaves) <= _MOST_UNROLLED else [],
             mark_bytes=mark_bytes(len(nodes)),
             row_width=2 * len(nodes) + len(tables.parameters(self.chart)),
         )

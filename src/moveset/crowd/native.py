@@ -21,7 +21,7 @@ from moveset.crowd.layout import Slot
 from moveset.errors import DefinitionError, MovesetError
 
 # The functions that are compiled on their own, and the integers that each takes after `c`.
-_OUT_OF_LINE = {"settle": 5, "fire_rules": 2}
+_OUT_OF_LINE = {"settle": 5, "finish_frame": 2}
 # Division is checked by the source itself, which can say where.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # The source spells these out in Python, where the processor has an instruction for each.

@@ -61,6 +61,8 @@ class Unit:
     global_arrays: dict[int, tuple[str, Array]] = field(default_factory=dict)
     # The numbers of arguments that changes carry.
     loads: set[int] = field(default_factory=set)
+    # The states whose hooks may change state at once.
+    steering: set[int] = field(default_factory=set)
 
     @property
     def chart(self) -> Chart:

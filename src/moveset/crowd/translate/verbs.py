@@ -74,5 +74,7 @@ def _request(
             raise DefinitionError(misfit.problem, scope.place)
     parcel = load(scope, args, kwargs, recall=verb.name == "revert")
     again = 2 if verb.name == "force" else 0
+    if not scope.in_turn:
+        scope.unit.steering.add(scope.state)
     way = "ask" if scope.in_turn else "change"
     return Code(f"{way}(c, i, {verb.state}, {target}, {again}, {parcel})", "bool")

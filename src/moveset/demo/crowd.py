@@ -12,7 +12,7 @@ from typing import Any
 from moveset import MovesetError
 from moveset.crowd import Crowd
 from moveset.demo.crowd_moths import BLAST, HEIGHT, WIDTH, Moth
-from moveset.demo.session import _check_picture_path
+from moveset.demo.session import check_picture_path
 from moveset.errors import require
 
 AGENTS = 100_000
@@ -66,7 +66,7 @@ def play(
 ) -> dict[str, Any]:
     """Play, and return a summary. Headless, a scripted pointer moves through the swarm."""
     if screenshot is not None:
-        _check_picture_path(screenshot)
+        check_picture_path(screenshot)
     if is_drawn := not headless or screenshot is not None:
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
         require("pygame", "demo")

@@ -27,7 +27,7 @@ def play(
 ) -> dict[str, Any]:
     """Play, and return a summary. Headless, a scripted player plays `frames`, or to the end."""
     if screenshot is not None:
-        _check_picture_path(screenshot)
+        check_picture_path(screenshot)
     game = Game()
     followers = [_inspection(game)] if inspect else []
     if not headless or screenshot is not None:
@@ -84,7 +84,7 @@ def _inspection(game: Game) -> Callable[[], None]:
     return follow
 
 
-def _check_picture_path(path: Path) -> None:
+def check_picture_path(path: Path) -> None:
     """Refuse now what could not be saved after the game."""
     if path.suffix.lower() not in _PICTURES:
         raise MovesetError(f"The screenshot {path} must end in one of {', '.join(_PICTURES)}.")

@@ -15,8 +15,7 @@ from moveset.errors import (
     SnapshotError,
 )
 from moveset.formats.enums import from_enum
-from moveset.formats.loading import load
-from moveset.formats.outline import outline
+from moveset.formats.loading import load, outline
 
 __all__ = [
     "Change",

@@ -57,14 +57,17 @@ _MACHINERY = ("typing", "abc", "types", "copy", "pickle")
 _WRITTEN_AS_A_USER = ("moveset.demo", "moveset.fight.brain")
 
 
-def caller() -> Place | None:
-    """The innermost line of the user's code that is running now."""
-    frame = calling_frame()
+def caller(skip: int = 0) -> Place | None:
+    """The innermost line of the user's code that is running now.
+
+    Each frame takes time to look at, so a hot path may `skip` as many as it knows to be ours.
+    """
+    frame = calling_frame(skip + 1)
     return frame and Place(frame.f_code.co_filename, frame.f_lineno)
 
 
-def calling_frame() -> FrameType | None:
-    frame: FrameType | None = sys._getframe(1)
+def calling_frame(skip: int = 0) -> FrameType | None:
+    frame: FrameType | None = sys._getframe(skip + 1)
     while frame is not None:
         if _is_users(frame.f_globals.get("__name__")):
             return frame

@@ -1,11 +1,12 @@
 import copy
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from moveset import SnapshotError
-from tests.crowd.moths import DT, moths
+from tests.crowd.moths import DT, moths, states
 
 
 def play(crowd):
@@ -63,3 +64,16 @@ def test_a_wrong_snapshot_is_refused_and_changes_nothing(damage, message):
     with pytest.raises(SnapshotError, match=message):
         crowd.restore(damage(moths().snapshot()))
     np.testing.assert_equal(crowd.snapshot(), before)
+
+
+def test_a_save_of_version_1_goes_on_with_its_timers_and_attributes():
+    """The file stays for ever, as it is."""
+    crowd = moths(1)
+    with np.load(Path(__file__).with_name("version-1.npz")) as saved:
+        crowd.restore(saved)
+    assert states(crowd) == ["Alive.Flee", "Alive.Wander", "Dead"]
+    before = crowd["x"].copy()
+    crowd.update(DT)
+    assert (crowd["x"] - before).tolist() == [3.0, 0.0, 0.0]
+    crowd.update(0.5)
+    assert states(crowd) == ["Alive.Wander", "Alive.Wander", "Dead"]

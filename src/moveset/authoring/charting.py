@@ -20,7 +20,7 @@ TAKES_ANYTHING = Signature(
 )
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class _Position:
     """A place in the tree: the class that is there, and those that it replaced."""
 

@@ -29,7 +29,7 @@ class Imported:
     prefix: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Declaration:
     place: Place
     options: Options = field(default_factory=Options)

@@ -1,6 +1,7 @@
 """`Machine`: the outermost state, which the game makes and drives."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from importlib import import_module
 from inspect import signature
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
@@ -15,10 +16,17 @@ from moveset.engine.program import Program
 from moveset.engine.records import Change
 from moveset.engine.run import STOPPED, Run, Variables
 from moveset.engine.slips import warn_of_unknown_phase
-from moveset.engine.snapshots import restoring, taking
 from moveset.errors import DefinitionError, RequestError, caller, place_of
 
 S = TypeVar("S", bound=State[Any])
+
+
+@cache
+def _snapshots() -> Any:
+    """Imported on first use, to keep `import moveset` quick."""
+    import moveset.engine.snapshots.restoring
+
+    return moveset.engine.snapshots
 
 
 class Machine(State[Owner]):
@@ -95,7 +103,8 @@ class Machine(State[Owner]):
 
         `encode` gives plain data for any other value that a state holds.
         """
-        return taking.snapshot(self._mv_run, encode)
+        data: dict[str, Any] = _snapshots().taking.snapshot(self._mv_run, encode)
+        return data
 
     def restore(
         self,
@@ -108,7 +117,7 @@ class Machine(State[Owner]):
 
         `decode` undoes `encode`. `renamed` maps a saved path to today's state, or to None.
         """
-        restoring.restore(self._mv_run, data, decode, renamed)
+        _snapshots().restoring.restore(self._mv_run, data, decode, renamed)
 
     @reserved
     def running(self) -> bool:

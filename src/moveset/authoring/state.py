@@ -13,7 +13,6 @@ from typing import (
     overload,
 )
 
-from moveset.authoring import copying
 from moveset.authoring.declaration import Declaration, declaration_of, declare
 from moveset.authoring.mistakes import assignment_refusal
 from moveset.authoring.rules import Name, P, Rules, Target
@@ -41,6 +40,13 @@ else:
             raise assignment_refusal(type(state).__name__, read.__name__, caller())
 
         return property(read, refuse)
+
+
+def _copying() -> Any:
+    """Imported on first use, to keep `import moveset` quick."""
+    from moveset.authoring import copying
+
+    return copying
 
 
 class State(StateData, Generic[Owner]):
@@ -212,13 +218,14 @@ class State(StateData, Generic[Owner]):
         return requests.is_in(self._mv_run, self._mv_index, state)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
-        return copying.reduce(self)
+        reduced: tuple[Any, ...] = _copying().reduce(self)
+        return reduced
 
     def __setstate__(self, contents: Any) -> None:
-        copying.fill(self, contents)
+        _copying().fill(self, contents)
 
     def __copy__(self) -> Any:
-        return copying.shallow_copy(self)
+        return _copying().shallow_copy(self)
 
     def _mv_class(self, index: int | None) -> "type[State[Any]] | None":
         return None if index is None else self._mv_run.program.nodes[index].cls

@@ -3,7 +3,6 @@
 This is worked out from the arguments' shape alone, so it is done once and not on each change.
 """
 
-from dataclasses import dataclass
 from inspect import BoundArguments, Parameter, Signature
 from typing import NamedTuple
 
@@ -23,8 +22,7 @@ class Shape(NamedTuple):
 NO_ARGUMENTS = Shape()
 
 
-@dataclass(frozen=True, slots=True)
-class Misfit:
+class Misfit(NamedTuple):
     """Why a state cannot be entered with what it would be given."""
 
     problem: str

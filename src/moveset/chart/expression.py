@@ -193,10 +193,10 @@ def _state_name(node: ast.expr) -> str:
     raise _Refused("is_in takes the name of a state")
 
 
-@dataclass
 class _ToPython(ast.NodeTransformer):
-    read: Callable[[str], str]
-    is_in: Callable[[str], str]
+    def __init__(self, read: Callable[[str], str], is_in: Callable[[str], str]) -> None:
+        self.read = read
+        self.is_in = is_in
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         return _tree(self.read(node.id))

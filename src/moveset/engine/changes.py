@@ -176,7 +176,8 @@ def announce(run: Run, move: Move, source: int | None, top: int) -> None:
         move.args,
         dict(move.kwargs) if move.kwargs else {},
         move.event,
-        move.origin or caller(),
+        # The shortest way here is through `go`, a direct route, `conclude` and this function.
+        move.origin or caller(skip=4),
     )
     for listener in run.listeners:
         listener(news)

@@ -5,7 +5,7 @@ Each piece is made on first use. Two threads may both make one, which is harmles
 
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from moveset.chart import plan
 from moveset.chart.effects import Send
@@ -15,7 +15,9 @@ from moveset.chart.rule import Prefix, Rule, event_key
 from moveset.engine.emit import change, frame, parts
 from moveset.engine.emit.source import Source
 from moveset.engine.run import INACTIVE, Routes
-from moveset.engine.snapshots.layout import Layout
+
+if TYPE_CHECKING:
+    from moveset.engine.snapshots.layout import Layout
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -86,7 +88,9 @@ class Program:
         return self._compile("late_update", frame.late_update)
 
     @cached_property
-    def layout(self) -> Layout:
+    def layout(self) -> "Layout":
+        from moveset.engine.snapshots.layout import Layout
+
         return Layout(self.chart)
 
     def compile_direct(self, tip: int, arrival: Arrival) -> Compiled:

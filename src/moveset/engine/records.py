@@ -29,7 +29,7 @@ class Change:
     origin: Place | None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Move:
     """A change that has been asked for. It is never altered."""
 
@@ -57,7 +57,7 @@ class Push(NamedTuple):
     finished: tuple["Finish", ...] = ()
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Step:
     """A move that is allowed, and what it means now. With no `tops`, no state changes."""
 
@@ -80,7 +80,8 @@ class Finish(NamedTuple):
     result: object = None
 
 
-class ScriptStep(NamedTuple):
+@dataclass(slots=True, eq=False, repr=False)
+class ScriptStep:
     state: int
 
 
@@ -95,7 +96,7 @@ class Halt(NamedTuple):
 Subject = Move | Step | Event | Finish | ScriptStep | Halt
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Request:
     """Something that waits its turn, and dies if `asker` is left first."""
 

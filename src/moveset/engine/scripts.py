@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from moveset.engine.clock import SLACK
 from moveset.engine.queue import enqueue
@@ -11,19 +11,17 @@ from moveset.engine.run import Run, StateData
 from moveset.errors import DefinitionError, RequestError, place_of
 
 
-@dataclass(frozen=True, slots=True)
-class Wait:
+class Wait(NamedTuple):
     seconds: float
 
 
-@dataclass(frozen=True, slots=True)
-class Until:
+class Until(NamedTuple):
     """`test` takes the owner."""
 
     test: Callable[[Any], object]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Script:
     """With neither `wake` nor `test`, it goes on in the next frame."""
 

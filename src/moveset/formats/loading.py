@@ -1,4 +1,4 @@
-"""`load`: a file of any known kind, as a machine's class."""
+"""`outline` and `load`: a text, or a file of any known kind, as a machine's class."""
 
 from importlib import import_module
 from inspect import signature
@@ -24,6 +24,20 @@ READERS = {
     ".md": "mermaid",
     ".markdown": "mermaid",
 }
+
+
+def outline(text: str, *, name: str = "Outline", prefix: str = "") -> type[Loaded]:
+    """The machine that `text` lists: states nested by indentation, with rules if wanted.
+
+    Its hooks are the owner's methods, such as `on_enter_idle`, or `legs_on_enter_idle` with
+    `prefix="legs"`. `name` is the class's name.
+    """
+    if not isinstance(text, str) or ("\n" not in text and text.lower().endswith(".states")):
+        problem = f"outline takes the text itself, not {text!r:.80}.\nFor a file, use load(path)."
+        raise LoadError(problem, caller())
+    from moveset.formats.outline import read_string
+
+    return read_string(text, name, prefix)
 
 
 def load(path: str | PathLike[str], *, prefix: str = "", **options: object) -> type[Loaded]:

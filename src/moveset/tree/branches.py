@@ -59,7 +59,7 @@ class Selector(_Branch):
 
 def _in_turn(task: Task, progress: Progress, go_on: Status, reactive: bool) -> Tick:
     """Tick the children for as long as they return `go_on`."""
-    children, outranked = task.children, progress.outranked
+    children, outranked, owner = task.children, progress.outranked, progress.owner
     current = children[0]
 
     def outrank() -> Status:
@@ -87,9 +87,12 @@ def _in_turn(task: Task, progress: Progress, go_on: Status, reactive: bool) -> T
             if reactive and (status := outrank()) is not go_on:
                 return status
             rest = children[children.index(current) :]
-        for current in rest:
-            status = current.status = current.tick()
+        for child in rest:
+            test = child.test
+            status = child.tick() if test is None else SUCCESS if test(owner) else FAILURE
+            child.status = status
             if status is not go_on:
+                current = child
                 return status
         return go_on
 

@@ -29,6 +29,7 @@ class Condition(Node):
 
     def _ticker(self, task: Task, progress: Progress) -> Tick:
         test, owner = self._test(progress), progress.owner
+        task.test = test
         return lambda: SUCCESS if test(owner) else FAILURE
 
 

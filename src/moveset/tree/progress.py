@@ -33,7 +33,7 @@ class Task:
     So a task that is ticked while its status is not RUNNING is starting.
     """
 
-    __slots__ = ("children", "end", "row", "status", "stop", "tick")
+    __slots__ = ("children", "end", "row", "status", "stop", "test", "tick")
 
     children: list["Task"]
     # Its descendants are the rows after its own, up to here.
@@ -45,6 +45,8 @@ class Task:
         self.status: Status | None = None
         # Called if it is aborted while running.
         self.stop: Callable[[], object] | None = None
+        # A condition's function, which a parent may call itself to save the call to `tick`.
+        self.test: Callable[[Any], object] | None = None
 
 
 class Progress:

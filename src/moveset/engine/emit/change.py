@@ -5,6 +5,7 @@ something is raised, keep the tips true whatever a hook does.
 """
 
 from inspect import BoundArguments, Parameter
+from typing import Any
 
 from moveset.chart import plan
 from moveset.chart.arguments import Misfit, bind, named, requires_arguments
@@ -87,8 +88,7 @@ def _enter(out: Source, chart: Chart, step: Arrival, moment: str, source: str) -
     out.line(f"state = states[{node.index}]", node.name)
     if node.index != ROOT:
         with out.block("if state is None"):
-            out.line(f"run.doing = {node.index}")
-            out.line(f"state = run.state({node.index})")
+            _make(out, node)
     args, kwargs = (
         _keep_arguments(out, chart, node) if step.silent else _arguments(out, chart, step)
     )
@@ -109,6 +109,15 @@ def _enter(out: Source, chart: Chart, step: Arrival, moment: str, source: str) -
         out.line("open_script(run, state)")
     if node.options.final and node.index != ROOT:
         out.line(f"reach_final(run, {node.index})")
+
+
+def _make(out: Source, node: Node) -> None:
+    cls: Any = node.cls
+    if cls.__init__ is object.__init__ and cls.__new__ is object.__new__:
+        out.line(f"run.adopt(state := {out.constant('cls', cls)}(), {node.index})")
+    else:
+        out.line(f"run.doing = {node.index}")
+        out.line(f"state = run.state({node.index})")
 
 
 def _fork(out: Source, chart: Chart, step: Arrival, go_on: str) -> None:

@@ -11,7 +11,7 @@ from moveset.chart.arguments import named
 from moveset.chart.limits import MAX_DEPTH, MAX_STATES, TOO_DEEP, TOO_MANY
 from moveset.chart.model import Chart, state_of
 from moveset.chart.rule import Rule
-from moveset.errors import DefinitionError, LoadError, Place, caller, suggest
+from moveset.errors import DefinitionError, LoadError, Place, suggest
 from moveset.formats.outline.indentation import Indentation, indent_of
 from moveset.formats.outline.line import Line, Token, refusal
 from moveset.formats.outline.rules import Path, take_rule
@@ -21,15 +21,7 @@ from moveset.formats.text import lines_of, machine_name, normalise, read_text
 _BULLETS = ("-", "*", "+")
 
 
-def outline(text: str, *, name: str = "Outline", prefix: str = "") -> type[Loaded]:
-    """The machine that `text` lists: states nested by indentation, with rules if wanted.
-
-    Its hooks are the owner's methods, such as `on_enter_idle`, or `legs_on_enter_idle` with
-    `prefix="legs"`. `name` is the class's name.
-    """
-    if not isinstance(text, str) or ("\n" not in text and text.lower().endswith(".states")):
-        problem = f"outline takes the text itself, not {text!r:.80}.\nFor a file, use load(path)."
-        raise LoadError(problem, caller())
+def read_string(text: str, name: str, prefix: str) -> type[Loaded]:
     text = normalise(text)
     _check_opening(text, Place("<outline>", 1))
     return _Reader(text, "<outline>", name).machine(prefix)

@@ -1,6 +1,7 @@
 """Timing in turns, and the tables that the figures are shown in."""
 
 import gc
+import statistics
 import time
 import tracemalloc
 from collections.abc import Callable, Mapping, Sequence
@@ -57,18 +58,22 @@ def loop(statement: str, **names: object) -> Work:
 
 
 def in_turns(
-    contenders: Mapping[str, Work], rounds: int = 120, seconds: float = 0.0015
+    contenders: Mapping[str, Work], rounds: int = 300, seconds: float = 0.0015
 ) -> dict[str, float]:
-    """Seconds for one repetition of each: its best turn, of about `seconds`, over the rounds.
+    """Seconds for one repetition of each, from turns of about `seconds` taken in rotation.
 
-    Short turns taken in rotation give every contender the same share of the machine's noise.
+    A shared machine's speed drifts, so each turn is compared only with the others of its round.
+    A contender's time is its median share of a round, at the pace of the quickest round.
     """
     counts = {name: _count_for(work, seconds) for name, work in contenders.items()}
-    best = dict.fromkeys(contenders, float("inf"))
+    shares: dict[str, list[float]] = {name: [] for name in contenders}
+    paces = []
     for _ in range(rounds):
-        for name, work in contenders.items():
-            best[name] = min(best[name], _time(work, counts[name]) / counts[name])
-    return best
+        times = {name: _time(contenders[name], count) / count for name, count in counts.items()}
+        paces.append(statistics.geometric_mean(times.values()))
+        for name, taken in times.items():
+            shares[name].append(taken / paces[-1])
+    return {name: statistics.median(own) * min(paces) for name, own in shares.items()}
 
 
 def bytes_each(make: Callable[[], object], count: int = 2_000) -> float:

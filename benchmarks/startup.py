@@ -43,12 +43,12 @@ def run() -> list[Table]:
             return subprocess.check_output(command, env=environment, text=True).split()
 
         needed = python(NEEDED)
-        runs = [map(float, python(TIMED, str(BOSS), *needed)) for _ in range(20)]
+        runs = [map(float, python(TIMED, str(BOSS), *needed)) for _ in range(60)]
     standard, library, boss = map(min, zip(*runs, strict=True))
     return [
         Table(
             "Starting up",
-            "The best of 20 new processes, with bytecode cached. The boss is `examples/boss.py`.",
+            "The best of 60 new processes, with bytecode cached. The boss is `examples/boss.py`.",
             ["", "Time"],
             [
                 ["The standard modules that Moveset needs", duration(standard)],

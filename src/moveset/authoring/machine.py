@@ -186,7 +186,7 @@ class Machine(State[Owner]):
 
 
 def update_all(machines: Iterable[Machine[Any]], dt: float) -> None:
-    """Update each machine in turn: quicker than a loop, most of all if they are of one class."""
+    """Update each machine in turn: as a loop would, but saving a call for those of one class."""
     machines = tuple(machines)
     if machines:
         machines[0]._mv_run.program.update_all(machines, dt)

@@ -26,7 +26,8 @@ def definition_of(function: FunctionType) -> Definition:
             if _is_source_of(node, code):
                 return node
         linecache.checkcache(code.co_filename)
-    if lines:
+    # Python 3.13.0 files the text of `python -c` under the name that `exec` gives any code.
+    if lines and code.co_filename != "<string>":
         problem = "is not the code that is running.\nIf the file was edited, run the program again."
     else:
         problem = (

@@ -19,9 +19,9 @@ UNITS = {"ns": 1, "µs": 1e3, "ms": 1e6}
 
 METHOD = """\
 Contenders take short turns in one process, and each turn is compared with the others of its round.
-The machine is shared, so the ratios mean more than the times, and a ratio near its target may fall on
-either side from run to run. The benchmarks assert that contenders ran the same hooks. To measure again, and to
-rewrite this page:
+The machine is shared, so the ratios mean more than the times, and a ratio near its target may fall
+on either side from run to run. The benchmarks assert that contenders ran the same hooks. To
+measure again, and to rewrite this page:
 
 ```sh
 pip install -e ".[bench]"

@@ -22,11 +22,11 @@ S = TypeVar("S", bound=State[Any])
 
 
 @cache
-def _snapshots() -> Any:
-    """Imported on first use, to keep `import moveset` quick."""
-    import moveset.engine.snapshots.restoring
+def _snapshots() -> tuple[Callable[..., dict[str, Any]], Callable[..., None]]:
+    """`snapshot` and `restore`, imported on first use to keep `import moveset` quick."""
+    from moveset.engine.snapshots import restoring, taking
 
-    return moveset.engine.snapshots
+    return taking.snapshot, restoring.restore
 
 
 class Machine(State[Owner]):
@@ -103,8 +103,8 @@ class Machine(State[Owner]):
 
         `encode` gives plain data for any other value that a state holds.
         """
-        data: dict[str, Any] = _snapshots().taking.snapshot(self._mv_run, encode)
-        return data
+        snapshot, _ = _snapshots()
+        return snapshot(self._mv_run, encode)
 
     def restore(
         self,
@@ -117,7 +117,8 @@ class Machine(State[Owner]):
 
         `decode` undoes `encode`. `renamed` maps a saved path to today's state, or to None.
         """
-        _snapshots().restoring.restore(self._mv_run, data, decode, renamed)
+        _, restore = _snapshots()
+        restore(self._mv_run, data, decode, renamed)
 
     @reserved
     def running(self) -> bool:

@@ -95,7 +95,7 @@ def _tops(run: Run, move: Move) -> tuple[int, ...]:
         return (run.program.chart.child_toward(within.index, state_of(move.targets[0])),)
     tops: tuple[int, ...] = ()
     for target in map(state_of, move.targets):
-        again = move.verb == "force" or (rule is not None and rule.source == target)
+        again = move.reenters(target)
         if (again or not run.is_active(target)) and (top := top_for(run, target)) not in tops:
             tops += (top,)
     return tops

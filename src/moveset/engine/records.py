@@ -45,6 +45,10 @@ class Move:
     # What the rule's action is given after the owner.
     passed: tuple[object, ...] = ()
 
+    def reenters(self, target: int) -> bool:
+        """Whether that target is entered even if it is active."""
+        return self.verb == "force" or (self.rule is not None and self.rule.source == target)
+
 
 class Push(NamedTuple):
     """An interruption: `top` was entered, on the way to `target`, in place of `paused`."""

@@ -27,7 +27,7 @@ def find(run: Run, move: Move) -> Route | None:
     tip = run.tips[node.track]
     if tip < 0 and (node.track or tip != INACTIVE):
         return None
-    again = move.verb == "force" or (move.rule is not None and move.rule.source == target)
+    again = move.reenters(target)
     key = (tip, target, again, len(move.args), *(move.kwargs or ()))
     if key not in program.direct:
         program.direct[key] = _compile(run, move, tip, again)
@@ -54,7 +54,8 @@ def for_event(run: Run, asker: int, event: Hashable) -> tuple[Route, Move] | Non
     target, *others = rule.targets
     if others or not isinstance(target, int) or run.program.nodes[target].track:
         return None
-    move = Move("go", (target,), rule.label, rule.place, asker=asker, rule=rule, event=event)
+    label = run.program.labels[rule]
+    move = Move("go", (target,), label, rule.place, asker=asker, rule=rule, event=event)
     route = find(run, move)
     if route is None or route is _stay:
         return None

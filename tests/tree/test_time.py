@@ -22,6 +22,7 @@ from moveset.tree import (
     Submachine,
     Succeed,
     TimeLimit,
+    Until,
     Wait,
 )
 
@@ -271,7 +272,8 @@ class Mover(Machine):
             self.owner.moved += dt
 
 
-any_mover = pytest.mark.parametrize("mover", [Action(move), Submachine(Mover)], ids=repr)
+MOVERS = [Action(move), Submachine(Mover), Repeat(Action(step))]
+any_mover = pytest.mark.parametrize("mover", MOVERS, ids=repr)
 
 
 @anywhere
@@ -290,18 +292,87 @@ def test_a_cooldown_that_ends_nothing_takes_no_time_from_an_action(host, fps, mo
     assert play(host, root, fps).moved == pytest.approx(1, abs=1e-5)
 
 
+def pause(owner):
+    yield wait(0.03)
+
+
+@anywhere
+@at_any_rate
+@any_mover
+@pytest.mark.parametrize("start", [Wait(0), Wait(0.11), Until(lambda owner: owner.log)], ids=repr)
+@pytest.mark.parametrize(
+    "rival",
+    [
+        Sequence(Wait(0.01), Wait(0.02)),
+        Succeed(TimeLimit(0.03, Wait(1))),
+        Action(lambda owner: pause(owner)),
+        Submachine(outline("A\n  -> B after 0.03\nB (final)")),
+    ],
+    ids=repr,
+)
+def test_a_leaf_gets_no_time_past_a_later_branch_that_ends_it(host, fps, mover, start, rival):
+    race = Sequence(start, Parallel(mover, rival, need=1))
+    root = Parallel(race, Sequence(Wait(0.2), says("go")))
+    assert play(host, root, fps, seconds=2).moved == pytest.approx(0.03, abs=1e-6)
+
+
+@anywhere
+@at_any_rate
+@any_mover
+def test_a_leaf_that_starts_as_its_parent_ends_gets_no_time(host, fps, mover):
+    late = Sequence(Wait(0.11), mover)
+    for root in TimeLimit(0.11, late), Parallel(late, Wait(0.11), need=1):
+        assert play(host, root, fps).moved == pytest.approx(0, abs=1e-6)
+
+
+@anywhere
+@at_any_rate
+def test_an_earlier_step_of_a_reactive_sequence_gets_no_time_past_its_end(host, fps):
+    root = Sequence(Action(step), Wait(1.53), reactive=True)
+    assert play(host, root, fps, seconds=2).moved == pytest.approx(1.53, abs=1e-6)
+
+
+@anywhere
+@pytest.mark.parametrize("need", [1, 2])
+def test_a_parallel_calls_an_action_with_dt_last_but_in_the_same_tick(host, need):
+    noted = Action(lambda owner, dt: owner.log.append(dt))
+    first = Sequence(says("first"), Parallel(noted), reactive=True)
+    root = Repeat(Parallel(first, says("second"), need=need))
+    for tree in root, Parallel(root):
+        assert play(host, tree, 2).log == ["first", "second", 0.5] * 2
+
+
+@at_any_rate
+def test_a_request_in_the_first_tick_takes_place_when_a_when_rule_would(fps):
+    class ByTree(Machine):
+        class Think(State):
+            tree = Go("Act")
+
+        class Act(State): ...
+
+    machines = ByTree(), outline("Think\n  -> Act when True\nAct")()
+    for machine in machines * fps:
+        machine.update(1 / fps)
+    assert [machine["Act"].elapsed for machine in machines] == pytest.approx([1 - 1 / fps] * 2)
+
+
 def moving_tree(rng, depth=0):
     """Every mover runs until a limit, a wait or a cooldown ends it."""
-    seconds = rng.choice([0.031, 0.057, 0.11, 0.127, 0.313])
-    mover = rng.choice([Action(move), Submachine(Mover)])
+    seconds = rng.choice([0.031, 0.05, 0.1, 0.1, 0.25, 0.313])
+    mover = rng.choice(MOVERS)
 
     def child():
         return Succeed(moving_tree(rng, depth + 1))
 
+    def script(owner):
+        yield wait(seconds)
+
     if depth > 2 or rng.random() < depth / 4:
-        race = Parallel(mover, Wait(seconds), need=1)
-        return rng.choice([Wait(seconds), TimeLimit(seconds, mover), race])
+        timer = Submachine(outline(f"A\n  -> B after {seconds}\nB (final)"))
+        return rng.choice([Wait(seconds), Action(script), timer, TimeLimit(seconds, mover)])
     parents = [
+        lambda: Parallel(*rng.sample([mover, child()], 2), need=1),
+        lambda: Parallel(child(), child(), need=1),
         lambda: Sequence(child(), child()),
         lambda: Parallel(child(), child()),
         lambda: Repeat(child(), times=2),
@@ -314,7 +385,7 @@ def moving_tree(rng, depth=0):
 @anywhere
 def test_a_random_tree_of_movers_goes_as_far_at_every_rate(host):
     total = 0
-    for seed in range(25):
+    for seed in [*range(30), 128]:
         root = Repeat(Succeed(moving_tree(Random(seed))))
         moved = [play(host, root, fps, seconds=2).moved for fps in (60, 7, 1)]
         assert moved == pytest.approx(moved[:1] * 3, abs=1e-4), seed

@@ -5,9 +5,9 @@ import random
 from collections.abc import Callable
 from typing import Any
 
-from moveset.engine.clock import NEVER
+from moveset.engine.clock import NEVER, SLACK
+from moveset.engine.scripts import Wait
 from moveset.tree.expressions import OfOwner, TreeExpression
-from moveset.tree.leaves import Wait
 from moveset.tree.node import Node
 from moveset.tree.progress import FAILURE, NO_DEADLINE, RUNNING, SUCCESS, Progress, Status, Task
 
@@ -59,7 +59,7 @@ class _InTurn(_Composite):
         rest, later, keep_going = task.order, None, self._keeps_going_after
         owner, passing = task.owner, keep_going is SUCCESS
         if task.status is RUNNING and task.current is not rest[0]:
-            if self._reactive:
+            if self._reactive and not progress.is_resuming:
                 to_abort = progress.later_steps if passing else progress.preempted
                 to_abort.append(later := task.current)
             else:
@@ -122,6 +122,7 @@ class Parallel(_Composite):
     """Ticks all its unfinished children, and succeeds once `need` of them have: by default, all.
 
     It fails as soon as that is out of reach. Either way, those still running are aborted.
+    An action that takes `dt` has its first call after the other branches, which may end it.
     """
 
     _runs_all_children = True
@@ -132,29 +133,52 @@ class Parallel(_Composite):
         if not isinstance(self._need, int) or not 1 <= self._need <= len(children):
             raise self._error(f"has need={need!r}.\nGive a number from 1 to {len(children)}.")
 
-    def _bind(self, task: Task, progress: Progress) -> None:
-        # Waits are ticked first, so that an action which starts beside one gets no time past it.
-        task.order = sorted(task.children, key=lambda child: not isinstance(child.node, Wait))
-
     def _tick(self, task: Task, progress: Progress) -> Status:
+        """In two passes. `order` has the branches with a deferred action, for the second."""
         is_starting, start_time = task.status is not RUNNING, progress.start_time
-        starts_wait = is_starting and isinstance(task.order[0].node, Wait)
-        passed = start_time if starts_wait else progress.passed
-        last_passed = -NEVER
-        for child in task.order:
-            # A child with no status has been added to the game since a save.
-            if is_starting or child.status is RUNNING or child.status is None:
-                progress.start_time, progress.passed = start_time, passed
-                child.status = child.tick(child, progress)
-                if child.status is not RUNNING:
-                    last_passed = max(last_passed, progress.passed)
-        progress.start_time, progress.passed = start_time, last_passed
-        statuses = [child.status for child in task.order]
-        successes = statuses.count(SUCCESS)
-        if successes < self._need <= successes + statuses.count(RUNNING):
+        passed, share_start, ended = progress.passed, progress.share_start, NO_DEADLINE
+        defers_from, was_resuming = progress.defers_from, progress.is_resuming
+        branches = task.order
+        if is_starting or not was_resuming:
+            branches, progress.is_resuming = task.children, False
+            progress.defers_from = NO_DEADLINE if is_starting else start_time
+        while True:
+            deferred = task.order = []
+            for child in branches:
+                # A child with no status has been added to the game since a save.
+                if is_starting or child.status is RUNNING or child.status is None:
+                    progress.start_time, progress.passed = start_time, passed
+                    progress.share_start, deferrals = share_start, progress.deferrals
+                    child.status = child.tick(child, progress)
+                    if child.status is not RUNNING:
+                        ended = max(ended, progress.passed)
+                    elif progress.deferrals > deferrals:
+                        deferred.append(child)
+            statuses = [child.status for child in task.children]
+            successes = statuses.count(SUCCESS)
+            goes_on = successes < self._need <= successes + statuses.count(RUNNING)
+            if not deferred or progress.is_resuming:
+                break
+            if not (goes_on or is_starting) and ended + SLACK >= start_time:
+                break  # A deadline has just ended it, so they would have no time.
+            if is_starting and any(map(_is_waiting, progress.tasks[task.row + 1 : task.end])):
+                share_start = start_time
+            # Lone actions go last, since a longer branch may go on to a wait.
+            branches = sorted(deferred, key=lambda branch: not branch.children)
+            progress.defers_from, progress.is_resuming = defers_from if goes_on else NEVER, True
+        progress.start_time, progress.passed = ended if ended > start_time else start_time, ended
+        progress.defers_from, progress.is_resuming = defers_from, was_resuming
+        if goes_on:
             return RUNNING
         progress.abort(task)
         return SUCCESS if successes >= self._need else FAILURE
+
+
+def _is_waiting(task: Task) -> bool:
+    """Whether it runs until a deadline, or may do so."""
+    if task.status is not RUNNING or task.node._cools_down:
+        return False
+    return task.node._is_timed or task.machine is not None or isinstance(task.awaited, Wait)
 
 
 class Random(_Composite):
@@ -197,7 +221,7 @@ class Best(_Composite):
         return self._scores
 
     def _tick(self, task: Task, progress: Progress) -> Status:
-        if task.status is not RUNNING or self._reactive:
+        if task.status is not RUNNING or (self._reactive and not progress.is_resuming):
             scores = [score(task.owner) for score in task.functions]
             best = task.children[scores.index(max(scores))]
             if task.status is RUNNING and best is not task.current:

@@ -40,7 +40,8 @@ class Fail(_NewResult):
 
 class _Loop(Node):
     """A repeat that a deadline ended is followed at once. Any other waits for the next frame, or
-    for a cooldown in it to end, so a child that takes no time cannot hang the frame.
+    for a cooldown in it to end, so a child that takes no time cannot hang the frame. One that took
+    `dt` waits only until more time has passed.
     """
 
     # How many repeats have ended, and when the present or the next one starts.
@@ -58,7 +59,10 @@ class _Loop(Node):
         if task.status is not RUNNING:
             task.count, task.time = 0, progress.start_time
         elif child.status is not RUNNING and not self._start_again(task, progress):
+            if task.takes_dt:
+                progress.wake_before_interruption(task)
             return RUNNING
+        progress.share_end = progress.frame_end
         status = child.status = child.tick(child, progress)
         if status is not self._repeats_after:
             return status
@@ -70,7 +74,9 @@ class _Loop(Node):
             task.time, task.frame = progress.start_time, 0
             progress.wake_at(task.time)
         else:
-            task.time, task.frame = progress.frame_end, progress.frame
+            task.time, task.frame = progress.share_end, progress.frame
+            if task.takes_dt:
+                progress.wake_before_interruption(task)
         return RUNNING
 
     @staticmethod
@@ -79,10 +85,11 @@ class _Loop(Node):
         if progress.is_due and not has_run and task.time + SLACK >= progress.start_time:
             progress.passed = progress.start_time
         elif not (progress.is_due and progress.ends_cooldown_in(task)):
-            if task.frame >= progress.turn:
+            is_owed_time = task.takes_dt and task.time + SLACK < progress.now
+            if task.frame >= progress.turn and not is_owed_time:
                 return False
             progress.start_time = task.time
-        task.time = progress.start_time
+        progress.share_start, task.time = min(task.time, progress.start_time), progress.start_time
         return True
 
 
@@ -110,10 +117,14 @@ class TimeLimit(Timed):
         (child,), start_time = task.children, progress.start_time
         if task.status is not RUNNING:
             task.time, progress.passed = start_time + self._seconds(task, progress), start_time
+        # An action that starts below gets no time past the limit.
+        defers_from = progress.defers_from
         if task.time > start_time + SLACK:
-            # Asked for first, so that an action which starts below gets no time past it.
             progress.wake_at(task.time)
+        else:
+            progress.defers_from = min(defers_from, task.time)
         status = child.status = child.tick(child, progress)
+        progress.defers_from = defers_from
         if status is not RUNNING:
             return status
         progress.start_time = start_time

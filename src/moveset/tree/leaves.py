@@ -17,7 +17,7 @@ from moveset.engine.view import MachineView, seconds_to_next_step
 from moveset.errors import RequestError
 from moveset.tree.expressions import OfOwner, TreeExpression
 from moveset.tree.node import Node, Seconds, Timed, name_of
-from moveset.tree.progress import FAILURE, RUNNING, SUCCESS, Progress, Status, Task
+from moveset.tree.progress import FAILURE, NO_DEADLINE, RUNNING, SUCCESS, Progress, Status, Task
 
 # A tree's first tick is due just after its state is entered, so a machine whose trees all end at
 # once still lasts a few clock ticks. That is no wait, and a `Repeat` must not take it for one.
@@ -74,7 +74,7 @@ class Action(Node):
         if task.status is not RUNNING:
             if progress.preempted:
                 progress.abort_preempted()
-            task.generator = None
+            task.generator = task.deferred = None
         elif task.generator is not None:
             return _tick_generator(task, progress)
         elif not self._takes_dt and task.frame >= progress.turn:
@@ -132,18 +132,27 @@ def _step_generator(task: Task, progress: Progress) -> Status:
 
 
 def _share_of_frame(task: Task, progress: Progress) -> float | None:
-    """The `dt` for an action, or None if it is running and has had all of its time."""
-    if task.status is RUNNING:
-        start = task.time
-        end = progress.end_of_share(start, progress.now)
-        if end <= start + SLACK and task.frame >= progress.turn:
-            return None
-    else:
-        has_run = task.frame == progress.frame
-        start = max(task.time if has_run else progress.frame_start, progress.passed)
-        # It may be called only this once, so it gets as much of the frame as it can have.
-        end = progress.end_of_share(start, progress.frame_end)
-    task.frame, task.time = progress.frame, end if end > start else start
+    """The `dt` for an action, or None if its first call is deferred, or it has had all its time."""
+    start, end = task.time, progress.now
+    if is_first_call := task.status is not RUNNING or task.deferred is not None:
+        if task.deferred is not None:
+            progress.passed, task.deferred = task.deferred, None
+        elif task.frame != progress.frame:
+            start = NO_DEADLINE
+        start = max(start, progress.share_start, progress.passed)
+        if not progress.later_steps:
+            if start + SLACK >= progress.defers_from:
+                task.time, task.deferred = start, progress.passed
+                progress.deferrals += 1
+                return None
+            # It may be called only this once, so it gets as much of the frame as it can have.
+            if start + SLACK >= end and not progress.has_requested:
+                end = progress.frame_end
+    end = progress.end_of_share(start, end)
+    if not is_first_call and end <= start + SLACK and task.frame >= progress.turn:
+        return None
+    task.frame = progress.frame
+    task.time = progress.share_end = end if end > start else start
     return snap(task.time - start)
 
 
@@ -259,6 +268,11 @@ class Submachine(Node):
             # From here on it must be stopped, even if its start raises.
             task.status, task.frame = RUNNING, 0
             task.machine.start()
+            if task.time + SLACK >= progress.defers_from and task.time + SLACK < progress.now:
+                # Its first update waits for a tick in which the other branches' waits are known.
+                progress.wake_at(min(task.time + seconds_to_next_step(task.machine), progress.now))
+                progress.wake_before_interruption(task)
+                return RUNNING
         machine, view = task.machine, MachineView(task.machine)
         # It is updated as far as its next timer, so that its steps keep their order in time.
         next_step = task.time + seconds_to_next_step(machine)

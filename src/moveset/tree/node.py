@@ -34,6 +34,7 @@ class Node:
     _runs_in_order: bool = False
     _runs_all_children: ClassVar[bool] = False
     _acts: ClassVar[bool] = False
+    _takes_dt: bool = False
     _is_timed: ClassVar[bool] = False
     _cools_down: ClassVar[bool] = False
     # For a node that draws by chance: the function that gives the owner's generator.

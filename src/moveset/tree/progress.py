@@ -66,6 +66,10 @@ class Task:
     # What its generator last yielded, and whether its last generator never did yield.
     awaited: Wait | Until | None = None
     ended_at_once: bool = False
+    # Whether it is, or holds, an action that takes `dt`.
+    takes_dt: bool = False
+    # For an action whose first call is deferred: the deadline that its branch had passed.
+    deferred: float | None = None
 
 
 class Progress:
@@ -93,6 +97,11 @@ class Progress:
         self.passed = NO_DEADLINE
         # The earliest deadline that is still to come.
         self.wake: float | None = None
+        # From when an action that starts in this branch counts its `dt`; where the last `dt` ended.
+        self.share_start = self.share_end = 0.0
+        # An action that starts at this time or later defers its first call, since what is still to
+        # be ticked may end it. `Parallel` resumes the branches that add to `deferrals`.
+        self.defers_from, self.deferrals, self.is_resuming = NEVER, 0, False
         # Running branches that must be aborted before a selector's higher branch starts anything,
         # and before a reactive sequence's earlier step starts a generator or a machine.
         self.preempted: list[Task] = []
@@ -126,11 +135,13 @@ class Progress:
             self.start_time = frame_end if root.status is RUNNING else self.now
             self.now, self.is_due = frame_end, False
         start, self.passed, self.wake = self.start_time, NO_DEADLINE, None
+        self.share_start = self.frame_start
         try:
             status = root.status = root.tick(root, self)
         except BaseException:
             self.preempted.clear()
             self.later_steps.clear()
+            self.defers_from, self.is_resuming = NEVER, False
             self.stop()
             raise
         self.has_ticked = True
@@ -232,4 +243,5 @@ class Progress:
         self.tasks.append(task)
         task.order = task.children = [self._add(child) for child in node._children]
         task.end = len(self.tasks)
+        task.takes_dt = node._takes_dt or any(child.takes_dt for child in task.children)
         return task

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from moveset import outline
+from moveset import Machine, State, on, outline
 
 
 def namesakes(size):
@@ -39,7 +39,7 @@ def use(text):
     return machine
 
 
-def lines_run(text):
+def lines_run(work, *args):
     count = 0
 
     def tally(*_):
@@ -50,7 +50,7 @@ def lines_run(text):
     tracer = sys.gettrace()
     sys.settrace(tally)
     try:
-        use(text)
+        work(*args)
     finally:
         sys.settrace(tracer)
     return count
@@ -60,7 +60,41 @@ def lines_run(text):
 def test_five_times_the_size_is_five_times_the_work(shape):
     use(shape(2))
     # Both sizes are past those at which a chart's frame is compiled whole.
-    assert lines_run(shape(350)) < 5.05 * lines_run(shape(70))
+    assert lines_run(use, shape(350)) < 5.05 * lines_run(use, shape(70))
+
+
+def toggle(target, parallel, chooses):
+    class Toggle(State, parallel=parallel):
+        class First(State): ...
+
+        class Second(State): ...
+
+        def enter(self):
+            if chooses:
+                self.go("Second")
+
+        @on("hit")
+        def hit(self):
+            self.go(target)
+            self.send("hit")  # This is dropped, since its state exits first.
+
+    return Toggle
+
+
+@pytest.mark.parametrize(("parallel", "chooses"), [(False, False), (False, True), (True, False)])
+def test_requests_that_many_regions_queue_at_once_cost_linear_work(parallel, chooses):
+    def lines_for_an_event(size):
+        states = {"A": toggle("B", parallel, chooses), "B": toggle("A", parallel, chooses)}
+        parts = {f"R{n}": type(f"R{n}", (State,), states) for n in range(size)}
+        machine = type("Many", (Machine,), parts, parallel=True)()
+        for _ in range(6):
+            machine.send("hit")
+        lines = lines_run(machine.send, "hit")
+        child = "Second" if chooses else "First"
+        assert all(machine.is_in(f"R{n}.B.{child}") for n in range(size))
+        return lines
+
+    assert lines_for_an_event(100) < 5.2 * lines_for_an_event(20)
 
 
 def test_one_event_in_more_than_a_thousand_regions_is_no_loop():

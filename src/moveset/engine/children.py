@@ -4,8 +4,6 @@ They are the regions below that leaf, the states that a push has paused, history
 choice of child. Compiled code calls these, and they call more compiled code.
 """
 
-from collections import deque
-
 from moveset.chart import plan
 from moveset.chart.arguments import NO_ARGUMENTS
 from moveset.chart.model import Node, state_of
@@ -55,8 +53,7 @@ def exit_paused(run: Run, top: int, silent: bool) -> None:
     while (push := unpause(run, top)) and push.paused:
         top = push.paused[0]
         run.program.exits[run.leaf_of(run.nodes[top].region), top, silent](run)
-        if run.delayed:
-            run.delayed.withdraw(push.paused)
+        drop_stale_requests(run, push.paused)
 
 
 def resume_paused(run: Run, top: int, transition: Transition, payload: Payload) -> None:
@@ -94,7 +91,8 @@ def enter_children(
 ) -> None:
     """Enter what is missing below `entry.top`, which is active."""
     parent = run.nodes[entry.top]
-    if run.queue and (asked := [r for r in run.queue if r.entering == parent.index]):
+    made = run.queue.made_by(parent.index) if run.queue else ()
+    if asked := [request for request in made if request.entering == parent.index]:
         # A choice overrides an ancestor's deep history.
         explicit = tuple(target for target in entry.targets if state_of(target) != parent.index)
         chosen, call = _choose(run, asked, entry._replace(targets=explicit))
@@ -174,7 +172,9 @@ def _choose(run: Run, asked: list[Request], entry: Entry) -> tuple[Entry, Call |
             del choices[request]  # One entry carries one set of arguments, so this stays queued.
         else:
             entry, with_arguments = choice.entry(parent.index), choices[request]
-    run.queue = deque(request for request in run.queue or () if request not in choices)
+    assert run.queue is not None
+    for request in choices:
+        del run.queue[request]
     return entry, with_arguments
 
 

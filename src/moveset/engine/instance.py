@@ -1,8 +1,9 @@
 """All the changing data of one running machine."""
 
-from collections import deque
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from operator import attrgetter
 from types import MappingProxyType, SimpleNamespace
 from typing import Any, NamedTuple, Protocol
@@ -66,6 +67,24 @@ class Request:
     # The parent whose `enter` made it, and the rule whose action did.
     entering: int | None
     acting_rule: Rule[int] | None
+
+
+class Queue(OrderedDict[Request, bool]):
+    """Requests in order, each with whether it is in the index yet. Few queues ever need that."""
+
+    # By state. It may list requests that have left the queue.
+    _index: defaultdict[int | None, list[Request]] | None = None
+
+    def made_by(self, state: int) -> list[Request]:
+        """Those that were made through that state, or during its `enter`."""
+        if self._index is None:
+            self._index = defaultdict(list)
+        for request in [*takewhile(lambda each: not self[each], reversed(self))][::-1]:
+            self[request] = True
+            for maker in {request.requester, request.entering}:
+                self._index[maker].append(request)
+        found = self._index[state] = [each for each in self._index[state] if each in self]
+        return found
 
 
 # Gives the saved form of a machine that a tree runs, given that machine and the tree's owner.
@@ -217,7 +236,7 @@ class Run(Configuration):
     # Whether something has happened since the eager and `always` rules were tested.
     needs_rule_check: bool
     # None while no request or event is pending, so that an exit need not look for stale ones.
-    queue: deque[Request] | None
+    queue: Queue | None
     # The targets of this call's transitions so far. None while no other step can follow,
     # so that a single transition skips both the loop check and the queue.
     trail: list[int] | None

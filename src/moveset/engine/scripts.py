@@ -165,7 +165,7 @@ def _step_tree(
 
 def _just_pushed(run: Run) -> int | None:
     """The target of the request that was queued last, if that is a push."""
-    step = run.queue[-1].step if run.queue else None
+    step = next(reversed(run.queue)).step if run.queue else None
     is_push = isinstance(step, Call) and step.transition.verb == "push"
     return state_of(step.transition.targets[0]) if is_push else None  # type: ignore[union-attr]
 

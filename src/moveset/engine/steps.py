@@ -1,7 +1,6 @@
 """Runs one call from the game to completion: its own step, then the queue until that is empty."""
 
 import sys
-from collections import deque
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
@@ -11,7 +10,7 @@ from moveset.engine import events, timed_events
 from moveset.engine.children import enter_deferred
 from moveset.engine.clock import BUSY, SLACK
 from moveset.engine.diagnostics import note_rule
-from moveset.engine.instance import Call, Finish, Run, ScriptStep, Step, WhenIdle
+from moveset.engine.instance import Call, Finish, Queue, Run, ScriptStep, Step, WhenIdle
 from moveset.engine.listeners import notify_of_jump
 from moveset.engine.pending import Event, Kept
 from moveset.engine.queue import drop_stale_requests
@@ -90,7 +89,7 @@ def run_queue(run: Run) -> None:
                 continue
         run.needs_rule_check = False
         if run.queue:
-            request = run.queue.popleft()
+            request = run.queue.popitem(False)[0]
             step, rule = request.step, request.acting_rule
         elif run.kept and (kept := run.kept.next_to_offer(run.now - run.late + SLACK)):
             step, rule = kept, None
@@ -116,7 +115,7 @@ def clear_queue(run: Run) -> None:
     run.queue, run.needs_rule_check = None, False
     run.trail = [] if run.program.has_automatic_rules or run.changed is not None else None
     if run.delayed or run.kept:
-        run.queue, run.trail = deque(), []
+        run.queue, run.trail = Queue(), []
         if run.kept:
             run.kept.stop_offering()
     if run.observers is not None:

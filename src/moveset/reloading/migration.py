@@ -6,7 +6,6 @@ their values and their running scripts, and removed states exit.
 """
 
 import warnings
-from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -18,7 +17,7 @@ from moveset.chart.plan import Entry
 from moveset.chart.rule import Rule
 from moveset.engine.children import call_resume, enter_children, queue_finishes
 from moveset.engine.configuration import STOPPED
-from moveset.engine.instance import Finish, Run, Script, StateData, Variables, make_run
+from moveset.engine.instance import Finish, Queue, Run, Script, StateData, Variables, make_run
 from moveset.engine.listeners import notify_of_jump
 from moveset.engine.pending import Event
 from moveset.engine.program import Program
@@ -270,7 +269,7 @@ class Migration:
         """Other requests are for states of the old chart, and are dropped."""
         run = self._run
         waiting = (request for request in run.queue or () if run.is_active(request.requester))
-        run.queue = deque(each for each in waiting if isinstance(each.step, Event | Finish))
+        run.queue = Queue((r, False) for r in waiting if isinstance(r.step, Event | Finish))
         run.busy = run.exiting = False
 
     def _new_index(self, old: int) -> int | None:

@@ -1,6 +1,5 @@
 """What waits in a snapshot: paused states, delayed and kept events, and queued requests."""
 
-from collections import deque
 from collections.abc import Hashable
 from heapq import merge
 from itertools import pairwise
@@ -14,7 +13,7 @@ from moveset.chart.rule import event_name
 from moveset.engine.clock import SLACK
 from moveset.engine.configuration import Push
 from moveset.engine.events import finish_parents
-from moveset.engine.instance import Call, Finish, Run, Step
+from moveset.engine.instance import Call, Finish, Queue, Run, Step
 from moveset.engine.pending import Delayed, Event, Kept
 from moveset.engine.transition import Transition
 from moveset.snapshots.checks import read_deadline, read_list, read_time, write_deadline
@@ -101,7 +100,7 @@ def write_queued(run: Run, copy_values: CopyValues) -> list[dict[str, Any]]:
     if run.entering is not None and run.nodes[run.entering].options.final:
         queue, run.queue = run.queue, None
         finish_parents(run, run.entering)  # As the rest of its entry is about to.
-        waiting, run.queue = [*waiting, *(run.queue or ())], queue or deque()
+        waiting, run.queue = [*waiting, *(run.queue or ())], queue or Queue()
     entries = []
     for state, step in ((request.requester, request.step) for request in waiting):
         entry: dict[str, Any]

@@ -250,8 +250,11 @@ def _exit_or_pause(out: Source, chart: Chart, route: Route, exited: list[Node]) 
         with out.block("else"):
             states.exit_quietly(out, chart, exited)
     with out.block("if run.queue is not None and (run.queue or run.delayed)"):
-        is_known = exited and not (exited[0].options.parallel or route.tops[1:])
-        out.line(f"drop_stale_requests(run, {[n.index for n in exited] if is_known else None})")
+        below: object = [node.index for node in exited]
+        if exited and exited[0].options.parallel:
+            below = range(exited[-1].index, exited[-1].end)
+        is_known = exited and not route.tops[1:] and route.leaf != STOPPED
+        out.line(f"drop_stale_requests(run, {below if is_known else None})")
     is_revived = exited and exited[-1].parent == ROOT and exited[-1].options.final
     if is_revived and "script" in chart.nodes[ROOT].hooks:
         out.line("open_script(run, states[0])", "the machine's own starts again")

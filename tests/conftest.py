@@ -9,7 +9,15 @@ from importlib.util import find_spec
 
 import pytest
 
+from moveset import reloading
+
 ABSENT = [name for name in ("numba", "pygraphviz") if find_spec(name) is None]
+
+
+@pytest.fixture(autouse=True)
+def _no_refused_reloads():
+    """The process remembers them, and an inspector's page shows them all."""
+    reloading.refusals.clear()
 
 
 def pytest_collection_modifyitems(config, items):

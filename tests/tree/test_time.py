@@ -385,7 +385,7 @@ def moving_tree(rng, depth=0):
 @anywhere
 def test_a_random_tree_of_movers_goes_as_far_at_every_rate(host):
     total = 0
-    for seed in [*range(30), 128]:
+    for seed in [*range(30), 128]:  # In the last, a nested timer ties with a cooldown.
         root = Repeat(Succeed(moving_tree(Random(seed))))
         moved = [play(host, root, fps, seconds=2).moved for fps in (60, 7, 1)]
         assert moved == pytest.approx(moved[:1] * 3, abs=1e-4), seed

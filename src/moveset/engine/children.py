@@ -91,8 +91,8 @@ def enter_children(
 ) -> None:
     """Enter what is missing below `entry.top`, which is active."""
     parent = run.nodes[entry.top]
-    made = run.queue.made_by(parent.index) if run.queue else ()
-    if asked := [request for request in made if request.entering == parent.index]:
+    queued = run.queue and run.queue.candidates([parent.index])
+    if queued and (asked := [request for request in queued if request.entering == parent.index]):
         # A choice overrides an ancestor's deep history.
         explicit = tuple(target for target in entry.targets if state_of(target) != parent.index)
         chosen, call = _choose(run, asked, entry._replace(targets=explicit))

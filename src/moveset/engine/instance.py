@@ -70,20 +70,25 @@ class Request:
 
 
 class Queue(OrderedDict[Request, bool]):
-    """Requests in order, each with whether it is in the index yet. Few queues ever need that."""
+    """Requests in order, each with whether it is in the index yet. Only a long queue has one."""
 
     # By state. It may list requests that have left the queue.
     _index: defaultdict[int | None, list[Request]] | None = None
 
-    def made_by(self, state: int) -> list[Request]:
-        """Those that were made through that state, or during its `enter`."""
+    def candidates(self, states: Sequence[int]) -> list[Request]:
+        """At least the requests that were made through those states, or during their `enter`."""
+        if len(self) <= len(states):
+            return [*self]
         if self._index is None:
             self._index = defaultdict(list)
         for request in [*takewhile(lambda each: not self[each], reversed(self))][::-1]:
             self[request] = True
             for maker in {request.requester, request.entering}:
                 self._index[maker].append(request)
-        found = self._index[state] = [each for each in self._index[state] if each in self]
+        found: list[Request] = []
+        for state in states:
+            self._index[state] = [each for each in self._index[state] if each in self]
+            found += self._index[state]
         return found
 
 

@@ -1,7 +1,6 @@
 """The queue of requests that wait for the current step to complete."""
 
 from collections.abc import Sequence
-from itertools import chain
 
 from moveset.chart.model import ROOT
 from moveset.engine.clock import BUSY
@@ -32,10 +31,10 @@ def drop_stale_requests(run: Run, exited: Sequence[int] | None = None) -> None:
     If `exited` lists all that may have, the cost does not grow with what other states have queued.
     """
     if queue := run.queue:
-        is_short = exited is None or len(queue) <= len(exited)
-        for request in [*queue] if is_short else chain(*map(queue.made_by, exited or ())):
-            is_lasting = isinstance(request.step, Call | Event | WhenIdle)
-            if not (run.is_active(request.requester) or (request.requester == ROOT and is_lasting)):
+        for request in [*queue] if exited is None else queue.candidates(exited):
+            if request.requester == ROOT and isinstance(request.step, Call | Event | WhenIdle):
+                continue
+            if not run.is_active(request.requester):
                 queue.pop(request, None)
     if run.delayed:
         if exited is None or len(run.delayed.groups) <= len(exited):

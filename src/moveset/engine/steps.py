@@ -89,7 +89,7 @@ def run_queue(run: Run) -> None:
                 continue
         run.needs_rule_check = False
         if run.queue:
-            request = run.queue.popitem(False)[0]
+            request = run.queue.popitem(last=False)[0]
             step, rule = request.step, request.acting_rule
         elif run.kept and (kept := run.kept.next_to_offer(run.now - run.late + SLACK)):
             step, rule = kept, None

@@ -5,8 +5,8 @@ import random
 from collections.abc import Callable
 from typing import Any
 
+from moveset.engine import scripts
 from moveset.engine.clock import NEVER, SLACK
-from moveset.engine.scripts import Wait
 from moveset.tree.expressions import OfOwner, TreeExpression
 from moveset.tree.node import Node
 from moveset.tree.progress import FAILURE, NO_DEADLINE, RUNNING, SUCCESS, Progress, Status, Task
@@ -136,7 +136,8 @@ class Parallel(_Composite):
     def _tick(self, task: Task, progress: Progress) -> Status:
         """In two passes. `order` has the branches with a deferred action, for the second."""
         is_starting, start_time = task.status is not RUNNING, progress.start_time
-        passed, share_start, ended = progress.passed, progress.share_start, NO_DEADLINE
+        passed, share_start = progress.passed, progress.share_start
+        ended_at = NO_DEADLINE  # The last deadline that has ended a branch in this tick.
         defers_from, was_resuming = progress.defers_from, progress.is_resuming
         branches = task.order
         if is_starting or not was_resuming:
@@ -151,7 +152,7 @@ class Parallel(_Composite):
                     progress.share_start, deferrals = share_start, progress.deferrals
                     child.status = child.tick(child, progress)
                     if child.status is not RUNNING:
-                        ended = max(ended, progress.passed)
+                        ended_at = max(ended_at, progress.passed)
                     elif progress.deferrals > deferrals:
                         deferred.append(child)
             statuses = [child.status for child in task.children]
@@ -159,14 +160,15 @@ class Parallel(_Composite):
             goes_on = successes < self._need <= successes + statuses.count(RUNNING)
             if not deferred or progress.is_resuming:
                 break
-            if not (goes_on or is_starting) and ended + SLACK >= start_time:
+            if not (goes_on or is_starting) and ended_at + SLACK >= start_time:
                 break  # A deadline has just ended it, so they would have no time.
             if is_starting and any(map(_is_waiting, progress.tasks[task.row + 1 : task.end])):
                 share_start = start_time
             # Lone actions go last, since a longer branch may go on to a wait.
             branches = sorted(deferred, key=lambda branch: not branch.children)
             progress.defers_from, progress.is_resuming = defers_from if goes_on else NEVER, True
-        progress.start_time, progress.passed = ended if ended > start_time else start_time, ended
+        progress.start_time = ended_at if ended_at > start_time else start_time
+        progress.passed = ended_at
         progress.defers_from, progress.is_resuming = defers_from, was_resuming
         if goes_on:
             return RUNNING
@@ -178,7 +180,7 @@ def _is_waiting(task: Task) -> bool:
     """Whether it runs until a deadline, or may do so."""
     if task.status is not RUNNING or task.node._cools_down:
         return False
-    return task.node._is_timed or task.machine is not None or isinstance(task.awaited, Wait)
+    return task.node._is_timed or task.machine is not None or isinstance(task.awaited, scripts.Wait)
 
 
 class Random(_Composite):

@@ -97,8 +97,10 @@ class Progress:
         self.passed = NO_DEADLINE
         # The earliest deadline that is still to come.
         self.wake: float | None = None
-        # From when an action that starts in this branch counts its `dt`; where the last `dt` ended.
-        self.share_start = self.share_end = 0.0
+        # An action that starts in the ticked branch counts its `dt` from here.
+        self.share_start = 0.0
+        # The time up to which the last action was given `dt`. A loop's next lap counts from it.
+        self.share_end = 0.0
         # An action that starts at this time or later defers its first call, since what is still to
         # be ticked may end it. `Parallel` resumes the branches that add to `deferrals`.
         self.defers_from, self.deferrals, self.is_resuming = NEVER, 0, False

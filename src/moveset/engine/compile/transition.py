@@ -1,6 +1,6 @@
 """Source for a route: the `can_exit` tests, the exits or pauses, the action and the entries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
 from moveset.chart import plan
@@ -250,11 +250,11 @@ def _exit_or_pause(out: Source, chart: Chart, route: Route, exited: list[Node]) 
         with out.block("else"):
             states.exit_quietly(out, chart, exited)
     with out.block("if run.queue is not None and (run.queue or run.delayed)"):
-        below: object = [node.index for node in exited]
-        if exited and exited[0].options.parallel:
-            below = range(exited[-1].index, exited[-1].end)
+        indices: Sequence[int] = [node.index for node in exited]
+        if exited and exited[0].options.parallel:  # Any state of its regions may have exited too.
+            indices = range(exited[-1].index, exited[-1].end)
         is_known = exited and not route.tops[1:] and route.leaf != STOPPED
-        out.line(f"drop_stale_requests(run, {below if is_known else None})")
+        out.line(f"drop_stale_requests(run, {indices if is_known else None})")
     is_revived = exited and exited[-1].parent == ROOT and exited[-1].options.final
     if is_revived and "script" in chart.nodes[ROOT].hooks:
         out.line("open_script(run, states[0])", "the machine's own starts again")

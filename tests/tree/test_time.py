@@ -327,6 +327,18 @@ def test_a_leaf_that_starts_as_its_parent_ends_gets_no_time(host, fps, mover):
 
 @anywhere
 @at_any_rate
+@pytest.mark.parametrize("seconds", [0, 0.11, 0.5])
+def test_an_action_that_starts_as_its_parent_ends_is_still_called(host, fps, seconds):
+    late = Sequence(Wait(seconds), Action(lambda owner, dt: owner.log.append(dt)))
+    limit = TimeLimit(seconds, late)
+    for root in limit, Parallel(limit, Wait(0)), Parallel(late, Wait(seconds), need=1):
+        log = play(host, Sequence(root, says("done")), fps).log
+        assert log[1:] == ["done"]
+        assert log[0] == 0 or not seconds
+
+
+@anywhere
+@at_any_rate
 def test_an_earlier_step_of_a_reactive_sequence_gets_no_time_past_its_end(host, fps):
     root = Sequence(Action(step), Wait(1.53), reactive=True)
     assert play(host, root, fps, seconds=2).moved == pytest.approx(1.53, abs=1e-6)

@@ -139,7 +139,7 @@ class Parallel(_Composite):
         passed, share_start = progress.passed, progress.share_start
         ended_at = NO_DEADLINE  # The last deadline that has ended a branch in this tick.
         defers_from, was_resuming = progress.defers_from, progress.is_resuming
-        branches = task.order
+        branches, share_limit = task.order, progress.share_limit
         if is_starting or not was_resuming:
             branches, progress.is_resuming = task.children, False
             progress.defers_from = NO_DEADLINE if is_starting else start_time
@@ -161,14 +161,14 @@ class Parallel(_Composite):
             if not deferred or progress.is_resuming:
                 break
             if not (goes_on or is_starting) and ended_at + SLACK >= start_time:
-                break  # A deadline has just ended it, so they would have no time.
+                progress.share_limit = start_time  # A deadline has just ended it.
             if is_starting and any(map(_is_waiting, progress.tasks[task.row + 1 : task.end])):
                 share_start = start_time
             # Lone actions go last, since a longer branch may go on to a wait.
             branches = sorted(deferred, key=lambda branch: not branch.children)
             progress.defers_from, progress.is_resuming = defers_from if goes_on else NEVER, True
         progress.start_time = ended_at if ended_at > start_time else start_time
-        progress.passed = ended_at
+        progress.passed, progress.share_limit = ended_at, share_limit
         progress.defers_from, progress.is_resuming = defers_from, was_resuming
         if goes_on:
             return RUNNING

@@ -1,6 +1,6 @@
 """Decorators: the nodes that alter what one child does."""
 
-from moveset.engine.clock import SLACK
+from moveset.engine.clock import NEVER, SLACK
 from moveset.tree.node import Node, Seconds, Timed
 from moveset.tree.progress import FAILURE, NO_DEADLINE, RUNNING, SUCCESS, Progress, Status, Task
 
@@ -118,13 +118,13 @@ class TimeLimit(Timed):
         if task.status is not RUNNING:
             task.time, progress.passed = start_time + self._seconds(task, progress), start_time
         # An action that starts below gets no time past the limit.
-        defers_from = progress.defers_from
+        outer = progress.defers_from, progress.share_limit
         if task.time > start_time + SLACK:
             progress.wake_at(task.time)
         else:
-            progress.defers_from = min(defers_from, task.time)
+            progress.defers_from, progress.share_limit = NEVER, task.time
         status = child.status = child.tick(child, progress)
-        progress.defers_from = defers_from
+        progress.defers_from, progress.share_limit = outer
         if status is not RUNNING:
             return status
         progress.start_time = start_time

@@ -101,6 +101,8 @@ class Progress:
         self.share_start = 0.0
         # The time up to which the last action was given `dt`. A loop's next lap counts from it.
         self.share_end = 0.0
+        # Set while a parent that is ending ticks its branches, which get no time past this.
+        self.share_limit = NEVER
         # An action that starts at this time or later defers its first call, since what is still to
         # be ticked may end it. `Parallel` resumes the branches that add to `deferrals`.
         self.defers_from, self.deferrals, self.is_resuming = NEVER, 0, False
@@ -143,7 +145,7 @@ class Progress:
         except BaseException:
             self.preempted.clear()
             self.later_steps.clear()
-            self.defers_from, self.is_resuming = NEVER, False
+            self.defers_from, self.share_limit, self.is_resuming = NEVER, NEVER, False
             self.stop()
             raise
         self.has_ticked = True
@@ -170,6 +172,8 @@ class Progress:
 
     def end_of_share(self, start: float, end: float) -> float:
         """Up to when a leaf may be given time: `end`, unless something may abort it before that."""
+        if self.share_limit < end:
+            end = self.share_limit
         if self.wake is not None and self.wake < end:
             end = self.wake
         if self.has_ticked and not self.is_due:
